@@ -1,6 +1,5 @@
 /* What differs between CPUs. Each arch_*.c implements all of it for one of them. */
-#ifndef BASE_ARCH_H
-#define BASE_ARCH_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -86,5 +85,3 @@ static inline void arch_relax(void)
     __asm__ volatile("yield");
 #endif
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* System calls as a signal handler finds them in its context, and the few routines that must be
  * assembly for a call to go on after a stop. Each arch_calls_*.c implements it for one CPU. */
-#ifndef BASE_ARCH_CALLS_H
-#define BASE_ARCH_CALLS_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -44,5 +43,3 @@ enum { ARCH_SIGNAL_ENTRIES = 256, ARCH_SIGNAL_ENTRY_BYTES = 16 };
 typedef uintptr_t arch_signal_entered_fn(int signal, ucontext_t *context, unsigned entry);
 extern const char arch_signal_entries[ARCH_SIGNAL_ENTRIES][ARCH_SIGNAL_ENTRY_BYTES];
 extern arch_signal_entered_fn *_Atomic arch_signal_entered;
-
-#endif

@@ -1,6 +1,5 @@
 /* A growing array in our own memory. All zero is empty. Its items move when it grows. */
-#ifndef BASE_ARRAY_H
-#define BASE_ARRAY_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -27,5 +26,3 @@ void array_drop(void *items_field, size_t *count, size_t *capacity);
 
 /* Sorts items that begin with a uintptr_t by that field, in place. qsort() would call malloc. */
 void array_sort(void *items, size_t count, size_t item_bytes);
-
-#endif

@@ -1,6 +1,5 @@
 /* Arithmetic on addresses and sizes, and the compiler hints that fast paths use. */
-#ifndef BASE_BITS_H
-#define BASE_BITS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -86,5 +85,3 @@ static inline void prefetch_to_write(const void *address)
     __builtin_prefetch(address, 1);
 #endif
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Records are never moved or removed, and nothing takes a lock. So any thread may use a catalog at
  * any time, wherever the others were stopped, and a fork or a clone inherits it whole. */
-#ifndef BASE_CATALOG_H
-#define BASE_CATALOG_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -42,5 +41,3 @@ size_t catalog_bytes(const struct catalog *catalog);
 /* Visits the published records, in no order. */
 void catalog_each(const struct catalog *catalog, void (*visit)(void *argument, catalog_id id),
                   void *argument);
-
-#endif

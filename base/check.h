@@ -1,8 +1,7 @@
 /* Checks. A failure writes one line without allocating, then aborts.
  *
  * TG_CHECK always runs. TG_ASSERT runs where TG_DEBUG is 1, as in the unit tests. */
-#ifndef BASE_CHECK_H
-#define BASE_CHECK_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -18,5 +17,3 @@
 
 /* Takes the formats of print_format(). */
 __attribute__((noreturn, cold, format(printf, 1, 2))) void check_fail(const char *format, ...);
-
-#endif

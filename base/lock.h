@@ -1,6 +1,5 @@
 /* A mutex that spins briefly and then sleeps. All zero is unlocked. Its holder releases it. */
-#ifndef BASE_LOCK_H
-#define BASE_LOCK_H
+#pragma once
 
 #include "base/os.h"
 
@@ -52,5 +51,3 @@ static inline void lock_release(struct lock *lock)
         os_wake(&lock->state, 1);
     lock_count(-1);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Our own system calls. They bypass libc, so they keep errno, are no cancellation points and miss
  * our wrappers. A failure is a negated errno. All of them pass the gate first. */
-#ifndef BASE_OS_H
-#define BASE_OS_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -71,5 +70,3 @@ void os_close(int fd);
 bool os_write_all(int fd, const void *bytes, size_t count);
 /* Reads what fits, ends it with a zero byte and returns its length. */
 long os_read_file(const char *path, char *buffer, size_t capacity);
-
-#endif

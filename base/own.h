@@ -3,8 +3,7 @@
  * Nothing here takes a lock, so it works in signal handlers, in a stop and in the clone. The
  * library's data and bss are not scanned either. There is room for OWN_MAX_RANGES mappings, so
  * whatever grows with the program must grow geometrically. */
-#ifndef BASE_OWN_H
-#define BASE_OWN_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -27,5 +26,3 @@ bool own_extend(struct range range);
 
 /* Copies out the ranges, in no order, and returns their number. Exact only in a stop. */
 size_t own_ranges(struct range ranges[OWN_MAX_RANGES]);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Formats take %d, %u and %x with an optional l or z, %p, %c, %s, %.*s and %%. Control characters
  * in a string argument come out as '?', so that users' text cannot drive a terminal. */
-#ifndef BASE_PRINT_H
-#define BASE_PRINT_H
+#pragma once
 
 #include <stdarg.h>
 #include <stdbool.h>
@@ -23,5 +22,3 @@ long print_to_file(const char *path);
 /* Unless there is a log file: sends later lines to a copy of stderr, which is about to be closed.
  */
 void print_keep_standard_error(void);
-
-#endif

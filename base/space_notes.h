@@ -1,8 +1,7 @@
 /* How a precise heap tells the preloaded library which memory it holds, for `tracegc stats` and
  * `tracegc top`. The preloaded library defines the functions. The precise collector refers to them
  * weakly, and learns from their presence that its spaces are being scanned as roots. */
-#ifndef BASE_SPACE_NOTES_H
-#define BASE_SPACE_NOTES_H
+#pragma once
 
 #include <stddef.h>
 
@@ -16,5 +15,3 @@ __attribute__((visibility("default"))) void tracegc_note_space(const void *heap,
  * collections it has had. Both are 0 once the heap is destroyed. */
 __attribute__((visibility("default"))) void tracegc_note_heap(const void *heap, size_t used_bytes,
                                                               size_t collections);
-
-#endif

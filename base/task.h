@@ -3,8 +3,7 @@
  * A task blocks every signal. Its thread-local storage starts as zeros, so it may use errno, our
  * THREAD_LOCAL variables, <string.h> and libunwind, but not malloc, stdio or the locale. A stop
  * passes tasks over. Starting one is safe in a signal handler. */
-#ifndef BASE_TASK_H
-#define BASE_TASK_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -53,5 +52,3 @@ bool task_has_tid(int tid);
 
 /* In a task: a copy of one of the program's descriptors, or a negated errno. */
 long task_borrow_descriptor(int fd);
-
-#endif

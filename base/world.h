@@ -3,8 +3,7 @@
  *
  * A `reason` is a static string that says why the roots cannot be known, or NULL for success. It
  * reads on from "cycle skipped: ". */
-#ifndef BASE_WORLD_H
-#define BASE_WORLD_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -98,5 +97,3 @@ struct world_methods {
     /* Runs body() on up to `most` threads, this one among them, and waits for all. */
     void (*parallel)(struct world *, unsigned most, void (*body)(void *), void *argument);
 };
-
-#endif

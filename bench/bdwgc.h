@@ -1,7 +1,6 @@
 /* Included ahead of a benchmark to build it on bdwgc, whose Debian build cannot be preloaded in
  * place of malloc. With BDWGC_IGNORE_FREE the collector does all the freeing. */
-#ifndef BENCH_BDWGC_H
-#define BENCH_BDWGC_H
+#pragma once
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -23,6 +22,4 @@ __attribute__((constructor)) static void bdwgc_start(void)
 #define free(block) ((void)(block))
 #else
 #define free(block) GC_free(block)
-#endif
-
 #endif

@@ -1,7 +1,6 @@
 /* The clock of the benchmarks that time a part of themselves. They print such a figure on stderr,
  * as a line "NAME VALUE", and keep stdout for a checksum that every allocator must agree on. */
-#ifndef BENCH_CLOCK_H
-#define BENCH_CLOCK_H
+#pragma once
 
 #include <time.h>
 
@@ -11,5 +10,3 @@ static inline double clock_ms(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What the programs that hold several allocation loops have in common. */
-#ifndef BENCH_LOOPS_H
-#define BENCH_LOOPS_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -18,5 +17,3 @@ uint64_t loops_replace_slots(size_t count, long steps, uint64_t seed);
 
 /* Runs body(first), body(first + 1)... on `count` new threads at once, and adds up the results. */
 uint64_t loops_on_threads(size_t count, uint64_t first, uint64_t (*body)(uint64_t));
-
-#endif

@@ -1,6 +1,5 @@
 /* The benchmarks' seeded random numbers, the same on every machine and allocator. */
-#ifndef BENCH_RANDOM_H
-#define BENCH_RANDOM_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -19,5 +18,3 @@ static inline size_t random_size(uint64_t *state)
     uint64_t r = random_next(state);
     return 8 + (r >> 20) % (16U << (r % 8 < 5 ? r % 3 : r % 8));
 }
-
-#endif

@@ -3,8 +3,7 @@
  * A free, a realloc or a write proves that the program had a pointer which we could not see. A word
  * that points to a condemned block again proves nothing, as it may be stale. Reads go unseen, so
  * the verdict is never "safe". */
-#ifndef COLLECTOR_AUDIT_H
-#define COLLECTOR_AUDIT_H
+#pragma once
 
 #include "collector/collector.h"
 
@@ -30,5 +29,3 @@ void audit_note_use(struct audit *audit, const struct slot *slot, const char *fu
                     const char *caller);
 
 void audit_print_verdict(const struct audit *audit, uint64_t cycles);
-
-#endif

@@ -1,10 +1,9 @@
 /* A collector: a heap, the world that holds its roots, and the state of the cycle under way. One
  * thread at a time drives it. */
-#ifndef COLLECTOR_COLLECTOR_H
-#define COLLECTOR_COLLECTOR_H
+#pragma once
 
 #include "collector/mark/marker.h"
-#include "collector/statistics.h"
+#include "format/statistics.h"
 
 enum { MOST_EXTRA_LOCKS = 8 };
 
@@ -56,5 +55,3 @@ bool collector_remove_roots(struct collector *collector, struct range range);
 
 /* False if the address is in no block. */
 bool collector_set_kept(struct collector *collector, uintptr_t address, bool kept);
-
-#endif

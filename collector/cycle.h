@@ -3,8 +3,7 @@
  * A marker that runs beside the program loses a block only if a black block gains a pointer to it
  * and every path to it from grey ones is cut. Incremental marking cures the first: it scans again
  * whatever was written. Snapshot marking cures the second: in the clone, no path is ever cut. */
-#ifndef COLLECTOR_CYCLE_H
-#define COLLECTOR_CYCLE_H
+#pragma once
 
 #include "collector/collector.h"
 #include "collector/sweep.h"
@@ -29,5 +28,3 @@ struct cycle_result cycle_run(struct collector *collector, struct cycle_plan pla
 
 /* From a thread of the program that outruns the marker: does a little of its work, if it can. */
 bool cycle_assist(struct collector *collector, size_t budget_bytes);
-
-#endif

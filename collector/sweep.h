@@ -1,7 +1,6 @@
 /* Sweeping: freeing the blocks that are still white, while the program runs. It finds them
  * from marks and states alone, and holds a lock for one span at a time. */
-#ifndef COLLECTOR_SWEEP_H
-#define COLLECTOR_SWEEP_H
+#pragma once
 
 #include "collector/mark/marks.h"
 
@@ -18,5 +17,3 @@ enum sweep_fill {
 struct swept sweep(struct heap *heap, const struct marks *marks, enum sweep_fill fill);
 
 enum { SWEEP_POISON = 0xdb };
-
-#endif

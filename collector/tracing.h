@@ -2,8 +2,7 @@
  *
  * A method leaves collector->marks ready for the sweep, or sets the world's failure. It returns
  * false, having changed nothing, if the system does not offer what it needs. */
-#ifndef COLLECTOR_TRACING_H
-#define COLLECTOR_TRACING_H
+#pragma once
 
 #include "collector/cycle.h"
 
@@ -27,5 +26,3 @@ void tracing_add_kept_blocks(struct collector *collector);
 /* In a stop or in the clone, once marking is complete. Does nothing unless collector->verify. */
 void tracing_verify(struct collector *collector, enum root_scope scope,
                     const pointer_list *outside);
-
-#endif

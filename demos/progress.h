@@ -1,6 +1,5 @@
 /* How the leaking demos show their memory as they go. */
-#ifndef DEMOS_PROGRESS_H
-#define DEMOS_PROGRESS_H
+#pragma once
 
 #include <stdio.h>
 #include <sys/resource.h>
@@ -15,5 +14,3 @@ static inline void progress_print(long done, const char *unit)
         putchar('#');
     putchar('\n');
 }
-
-#endif

@@ -1,7 +1,7 @@
 /* include/tracegc/tracegc.h */
 #include "collector/heap/arena.h"
-#include "preload/instance.h"
-#include "preload/schedule.h"
+#include "runtime/instance.h"
+#include "runtime/schedule.h"
 
 #include <string.h>
 

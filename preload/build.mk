@@ -1,7 +1,8 @@
 LIBRARY := $(BUILD)/libtracegc.so
 LIBRARY_SONAME := libtracegc.so.0
-LIBRARY_SOURCES := $(wildcard base/*.c scan/*.c collector/*.c collector/heap/*.c \
-    collector/mark/*.c preload/*.c preload/*/*.c)
+LIBRARY_FOLDERS := base format scan scan/* collector collector/heap collector/mark collector/policy \
+    inspect runtime runtime/* preload
+LIBRARY_SOURCES := $(wildcard $(LIBRARY_FOLDERS:%=%/*.c))
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/library/%.o)
 
 # -fexceptions: cancellation and std::bad_alloc unwind through our frames.

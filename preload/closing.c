@@ -1,8 +1,8 @@
 /* Many programs close stderr as they exit, to learn of a failed write. If the options ask for
  * closing lines, those go through a copy of it. */
 #include "base/print.h"
-#include "preload/instance.h"
-#include "preload/next.h"
+#include "runtime/instance.h"
+#include "runtime/next.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "preload/foreign.h"
 
-#include "preload/allocate.h"
-#include "preload/next.h"
+#include "runtime/allocate.h"
+#include "runtime/next.h"
 
 #include <dlfcn.h>
 #include <malloc.h>

@@ -1,7 +1,6 @@
 /* Living beside glibc's own allocator, which a library that is opened with RTLD_DEEPBIND finds
  * before ours. Its blocks reach our free(), and ours would reach its. */
-#ifndef PRELOAD_FOREIGN_H
-#define PRELOAD_FOREIGN_H
+#pragma once
 
 #include <stddef.h>
 
@@ -9,5 +8,3 @@
 void foreign_free(void *block);
 void *foreign_realloc(void *block, size_t bytes);
 size_t foreign_usable_bytes(void *block);
-
-#endif

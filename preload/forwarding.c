@@ -1,9 +1,9 @@
 /* The functions that are defined as calls to others. A program may replace those others, so each
  * call goes through the symbol table. That is why this file is apart from their definitions, and is
  * built with semantic interposition. */
-#include "preload/allocate.h"
 #include "preload/new.h"
-#include "preload/next.h"
+#include "runtime/allocate.h"
+#include "runtime/next.h"
 
 #include <stdlib.h>
 

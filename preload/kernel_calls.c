@@ -1,14 +1,14 @@
 #include "preload/kernel_calls.h"
 
 #include "base/os.h"
-#include "preload/calls/process.h"
-#include "preload/confined.h"
-#include "preload/next.h"
+#include "preload/process.h"
 #include "preload/protection.h"
-#include "preload/runtime.h"
-#include "scan/kernel_notes.h"
-#include "scan/sandbox.h"
-#include "scan/sandbox_filters.h"
+#include "runtime/confined.h"
+#include "runtime/next.h"
+#include "runtime/runtime.h"
+#include "scan/kernel/handed.h"
+#include "scan/sandbox/filters.h"
+#include "scan/sandbox/sandbox.h"
 
 #include <fcntl.h>
 #include <mqueue.h>
@@ -107,10 +107,10 @@ static int change_epoll(__typeof__(&epoll_ctl) call, int epoll, int operation, i
                         struct epoll_event *event)
 {
     bool adds = operation != EPOLL_CTL_DEL && may_read(event, sizeof *event);
-    uint64_t old = kernel_note_swap(NOTE_EPOLL, epoll, fd, adds ? event->data.u64 : 0);
+    uint64_t old = handed_swap(HANDED_EPOLL, epoll, fd, adds ? event->data.u64 : 0);
     int result = call(epoll, operation, fd, event);
     if (result != 0)
-        kernel_note_swap(NOTE_EPOLL, epoll, fd, old);
+        handed_swap(HANDED_EPOLL, epoll, fd, old);
     return result;
 }
 
@@ -131,7 +131,7 @@ static void note_timer(uintptr_t timer, const struct sigevent *event)
 {
     bool held = event && event->sigev_notify != SIGEV_THREAD && event->sigev_notify != SIGEV_NONE;
     if (timer <= INT32_MAX)
-        kernel_note_swap(NOTE_TIMER, 0, timer, held ? (uintptr_t)event->sigev_value.sival_ptr : 0);
+        handed_swap(HANDED_TIMER, 0, timer, held ? (uintptr_t)event->sigev_value.sival_ptr : 0);
 }
 
 EXPORT int timer_create(clockid_t clock, struct sigevent *restrict event, timer_t *restrict timer)
@@ -151,13 +151,13 @@ EXPORT int timer_delete(timer_t timer)
 }
 
 /* The note comes last: a stop erases those of signals that are not pending. */
-static void note_signal(enum note_kind kind, int signal, union sigval value)
+static void note_signal(enum handed_kind kind, int signal, union sigval value)
 {
     static _Atomic uint32_t serials[64];
     if (signal < 1 || signal > (int)COUNT_OF(serials) || (uintptr_t)value.sival_ptr <= UINT32_MAX)
         return;
     uint32_t serial = atomic_fetch_add(&serials[signal - 1], 1) % SIGNALS_NOTED;
-    kernel_note_swap(kind, signal, serial, (uintptr_t)value.sival_ptr);
+    handed_swap(kind, signal, serial, (uintptr_t)value.sival_ptr);
     hold_in_register(value.sival_ptr);
 }
 
@@ -165,7 +165,7 @@ EXPORT int sigqueue(pid_t pid, int signal, const union sigval value)
 {
     int result = NEXT(sigqueue)(pid, signal, value);
     if (result == 0)
-        note_signal(NOTE_PROCESS_SIGNAL, signal, value);
+        note_signal(HANDED_PROCESS_SIGNAL, signal, value);
     return result;
 }
 
@@ -173,7 +173,7 @@ EXPORT int pthread_sigqueue(pthread_t thread, int signal, const union sigval val
 {
     int result = NEXT(pthread_sigqueue)(thread, signal, value);
     if (result == 0)
-        note_signal(NOTE_THREAD_SIGNAL, signal, value);
+        note_signal(HANDED_THREAD_SIGNAL, signal, value);
     return result;
 }
 
@@ -185,8 +185,8 @@ EXPORT int mq_notify(mqd_t queue, const struct sigevent *event)
     int result = MAY_START_THREAD(NEXT(mq_notify)(queue, event));
     if (result == 0) {
         bool hides = event && event->sigev_notify == SIGEV_THREAD && event->sigev_notify_attributes;
-        kernel_note_swap(NOTE_QUEUE_THREAD, 0, queue, hides ? UINT64_MAX : 0);
-        kernel_note_swap(NOTE_QUEUE, 0, queue, event ? (uintptr_t)event->sigev_value.sival_ptr : 0);
+        handed_swap(HANDED_QUEUE_THREAD, 0, queue, hides ? UINT64_MAX : 0);
+        handed_swap(HANDED_QUEUE, 0, queue, event ? (uintptr_t)event->sigev_value.sival_ptr : 0);
     }
     runtime_allow_cycles();
     return result;
@@ -197,13 +197,13 @@ EXPORT int mq_notify(mqd_t queue, const struct sigevent *event)
 /* Only files in memory have seals. One that is open for writing can be made writable later. */
 static void note_mapping(int flags, int fd)
 {
-    if (!(flags & MAP_SHARED) || flags & MAP_ANONYMOUS || kernel_shared_file_was_mapped())
+    if (!(flags & MAP_SHARED) || flags & MAP_ANONYMOUS || handed_has_shared_file())
         return;
     long mode = os_call(SYS_fcntl, fd, F_GETFL);
     if (mode == -EBADF || (mode >= 0 && (mode & O_ACCMODE) != O_RDWR))
         return;
     if (os_call(SYS_fcntl, fd, F_GET_SEALS) < 0)
-        kernel_note_shared_file();
+        handed_add_shared_file();
 }
 
 EXPORT void *mmap(void *address, size_t bytes, int protection, int flags, int fd, off_t offset)
@@ -227,14 +227,14 @@ static void note_success(long number, const long a[6])
         note_timer((unsigned)a[0], NULL);
         break;
     case SYS_rt_sigqueueinfo:
-        note_signal(NOTE_PROCESS_SIGNAL, (int)a[1], ((const siginfo_t *)a[2])->si_value);
+        note_signal(HANDED_PROCESS_SIGNAL, (int)a[1], ((const siginfo_t *)a[2])->si_value);
         break;
     case SYS_rt_tgsigqueueinfo:
-        note_signal(NOTE_THREAD_SIGNAL, (int)a[2], ((const siginfo_t *)a[3])->si_value);
+        note_signal(HANDED_THREAD_SIGNAL, (int)a[2], ((const siginfo_t *)a[3])->si_value);
         break;
     case SYS_io_setup: {
         uint64_t context = *(const uint64_t *)a[1];
-        kernel_note_swap(NOTE_AIO_CONTEXT, 0, (uint32_t)(context / SMALLEST_PAGE_BYTES), context);
+        handed_swap(HANDED_AIO_CONTEXT, 0, (uint32_t)(context / SMALLEST_PAGE_BYTES), context);
         break;
     }
     default:
@@ -265,7 +265,7 @@ long kernel_calls_make(long number, const long a[6])
     case SYS_userfaultfd:
         /* Ends a cycle that is under way, and that trusts plain loads. */
         runtime_exclude_cycles();
-        kernel_note_userfaultfd();
+        handed_add_userfaultfd();
         runtime_allow_cycles();
         break;
     default:

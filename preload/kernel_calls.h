@@ -1,7 +1,6 @@
 /* The calls that hand the kernel a pointer, a ring or a seccomp filter. We define libc's functions
  * for them, and syscall() passes them here. */
-#ifndef PRELOAD_KERNEL_CALLS_H
-#define PRELOAD_KERNEL_CALLS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -9,5 +8,3 @@ bool kernel_calls_watches(long number);
 
 /* Makes a watched call and takes note of it. Returns and sets errno as syscall() does. */
 long kernel_calls_make(long number, const long arguments[6]);
-
-#endif

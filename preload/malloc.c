@@ -1,5 +1,5 @@
 /* The malloc family, with glibc's contract. */
-#include "preload/allocate.h"
+#include "runtime/allocate.h"
 
 #include <malloc.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* glibc's functions for looking into the allocator and adjusting it. */
 #include "collector/heap/arena.h"
 #include "collector/heap/purge.h"
-#include "preload/allocate.h"
-#include "preload/instance.h"
-#include "preload/schedule.h"
+#include "runtime/allocate.h"
+#include "runtime/instance.h"
+#include "runtime/schedule.h"
 
 #include <limits.h>
 #include <malloc.h>

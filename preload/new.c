@@ -1,8 +1,8 @@
 #include "preload/new.h"
 
 #include "base/check.h"
-#include "preload/allocate.h"
-#include "preload/next.h"
+#include "runtime/allocate.h"
+#include "runtime/next.h"
 
 /* The C++ library's own version tries malloc() again, calls the new-handler and throws. */
 static NOINLINE void *new_slow(size_t bytes, size_t alignment, const char *name)

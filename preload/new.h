@@ -1,7 +1,6 @@
 /* C++'s allocation functions, by their mangled names. An alignment is a size_t, and std::nothrow
  * a pointer. We do not link libstdc++, so whatever needs C++ is left to its own definitions. */
-#ifndef PRELOAD_NEW_H
-#define PRELOAD_NEW_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -17,5 +16,3 @@ EXPORT void *cxx_new_array_aligned(size_t bytes, size_t alignment) __asm__("_Zna
 EXPORT void cxx_delete_array(void *block) __asm__("_ZdaPv");
 EXPORT void cxx_delete_array_aligned(void *block,
                                      size_t alignment) __asm__("_ZdaPvSt11align_val_t");
-
-#endif

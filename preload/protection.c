@@ -1,7 +1,7 @@
 #include "preload/protection.h"
 
-#include "preload/instance.h"
-#include "preload/next.h"
+#include "runtime/instance.h"
+#include "runtime/next.h"
 
 #include <sys/mman.h>
 

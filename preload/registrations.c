@@ -1,7 +1,7 @@
 #include "preload/registrations.h"
 
-#include "preload/calls/process.h"
-#include "preload/next.h"
+#include "preload/process.h"
+#include "runtime/next.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

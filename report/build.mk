@@ -1,10 +1,10 @@
 COMMAND := $(BUILD)/tracegc
-COMMAND_SOURCES := $(wildcard report/*.c report/*/*.c) base/snapshot_encoder.c base/options.c
+COMMAND_SOURCES := $(wildcard report/*.c report/*/*.c) format/snapshot_encoder.c format/options.c
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/obj/command/%.o)
 COMMAND_CPPFLAGS := -DMULTIARCH='"$(shell $(CC) -print-multiarch)"'
 COMMAND_LIBRARIES := -ldw -lelf -ljansson -lz -lstdc++
 
-# Of base/options.c only the table and its checks are used; the rest needs the whole library.
+# Of format/options.c only the table and its checks are used; the rest needs the whole library.
 COMMAND_CFLAGS := -ffunction-sections
 COMMAND_LDFLAGS := -Wl,--gc-sections
 

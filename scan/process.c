@@ -1,12 +1,12 @@
 #include "scan/process.h"
 
-#include "scan/clone.h"
-#include "scan/glibc_threads.h"
-#include "scan/pages.h"
-#include "scan/read.h"
+#include "scan/memory/clone.h"
+#include "scan/memory/pages.h"
+#include "scan/memory/read.h"
+#include "scan/memory/written.h"
 #include "scan/roots.h"
-#include "scan/sandbox.h"
-#include "scan/written.h"
+#include "scan/sandbox/sandbox.h"
+#include "scan/threads/glibc_threads.h"
 
 reason process_survey(struct process *process, bool detailed)
 {
@@ -32,7 +32,7 @@ static reason stop(struct world *world)
     struct process *process = process_of(world);
     /* The program could see the descriptors that looking at its other threads takes. */
     reason why = task_has_own_descriptors() ? sandbox_check_threads() : NULL;
-    if (why || (why = stop_world(&process->stopped, process->volunteer)))
+    if (why || (why = stop_world(&process->stopped, process->requester)))
         return why;
     process->frozen = true;
     if ((why = process_survey(process, false)))
@@ -76,10 +76,10 @@ void process_init(struct process *process, struct range heap,
     process->pages.pagemap = process->tracking.userfaultfd = -1;
 }
 
-void process_begin(struct process *process, const struct stopped_thread *volunteer)
+void process_begin(struct process *process, const struct stopped_thread *requester)
 {
     process->pid = os_pid();
-    process->volunteer = volunteer;
+    process->requester = requester;
 }
 
 void process_end(struct process *process)

@@ -1,12 +1,11 @@
 /* The real process as a world. One thread drives it, from process_begin() to process_end(). */
-#ifndef SCAN_PROCESS_H
-#define SCAN_PROCESS_H
+#pragma once
 
 #include "base/lock.h"
 #include "base/own.h"
 #include "base/task.h"
-#include "scan/mappings.h"
-#include "scan/stop.h"
+#include "scan/memory/mappings.h"
+#include "scan/threads/stop.h"
 
 enum { MOST_HELPERS = 15, MOST_UNCLONED = 256 };
 
@@ -28,7 +27,7 @@ struct process {
     _Atomic bool heap_has_guards;
 
     int pid;                                /* the program's, also in the clone */
-    const struct stopped_thread *volunteer; /* or NULL */
+    const struct stopped_thread *requester; /* or NULL */
     bool frozen;                            /* in a stop, or in the clone */
 
     /* As of the latest stop. */
@@ -39,7 +38,7 @@ struct process {
     ARRAY_OF(struct claim) claims;
     ARRAY_OF(struct stopped_thread) by_thread_pointer;
 
-    /* How to tell which pages were touched: scan/pages.c. */
+    /* How to tell which pages were touched: scan/memory/pages.c. */
     struct {
         int pagemap; /* or -1 */
         bool can_scan;
@@ -51,14 +50,14 @@ struct process {
     struct lock read_lock; /* for unprotecting, and for `deferred` */
     range_list deferred;   /* could not be read while the program ran */
 
-    /* scan/written.c */
+    /* scan/memory/written.c */
     struct {
         int userfaultfd;  /* or -1 */
         range_list roots; /* large ones, in address order */
         bool roots_listed, roots_armed;
     } tracking;
 
-    /* scan/clone.c */
+    /* scan/memory/clone.c */
     struct {
         int pid;
         struct clone_outcome *outcome;
@@ -75,7 +74,7 @@ void process_init(struct process *process, struct range heap,
                   void (*each_heap_range)(range_fn *, void *));
 
 /* Around each use of the world, on the thread that drives it. */
-void process_begin(struct process *process, const struct stopped_thread *volunteer);
+void process_begin(struct process *process, const struct stopped_thread *requester);
 void process_end(struct process *process);
 
 /* Looks at the mappings again, in a stop or in the clone. */
@@ -85,5 +84,3 @@ static inline struct process *process_of(struct world *world)
 {
     return (struct process *)world;
 }
-
-#endif

@@ -1,11 +1,11 @@
 #include "scan/roots.h"
 
 #include "base/arch.h"
-#include "scan/kernel_notes.h"
-#include "scan/kernel_roots.h"
-#include "scan/shared_file.h"
-#include "scan/stacks.h"
-#include "scan/written.h"
+#include "scan/kernel/handed.h"
+#include "scan/kernel/roots.h"
+#include "scan/memory/shared_file.h"
+#include "scan/memory/written.h"
+#include "scan/threads/stacks.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -176,5 +176,5 @@ bool roots_each_fragile(struct world *world, range_fn *visit, void *argument)
         return false;
     struct fragile_search search = {&process->mappings, visit, argument};
     process->each_heap_range(search_heap_range, &search);
-    return !process->heap_has_guards && !kernel_program_uses_userfaultfd();
+    return !process->heap_has_guards && !handed_has_userfaultfd();
 }

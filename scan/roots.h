@@ -2,12 +2,9 @@
  *
  * Globals, thread-local storage, pthread keys and the program's own arenas need no code of their
  * own: all memory is a root, unless it is the heap, ours, or a dead part of a stack. */
-#ifndef SCAN_ROOTS_H
-#define SCAN_ROOTS_H
+#pragma once
 
 #include "scan/process.h"
 
 void roots_each(struct world *world, enum root_scope scope, root_fn *visit, void *argument);
 bool roots_each_fragile(struct world *world, range_fn *visit, void *argument);
-
-#endif

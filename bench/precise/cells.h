@@ -1,6 +1,5 @@
 /* The object that the precise heap's benchmarks are made of: a header, a number and two slots. */
-#ifndef BENCH_PRECISE_CELLS_H
-#define BENCH_PRECISE_CELLS_H
+#pragma once
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,5 +53,3 @@ static inline struct cell *cells_new(struct tracegc_heap *heap, uint64_t key, st
     *cell = (struct cell){sizeof *cell, key, left, right};
     return cell;
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A span with some free slots is on its arena's partial list, and one with nothing else on the
  * empty list. [tail-taken] States beyond the last slot are SLOT_TAKEN. */
-#ifndef COLLECTOR_HEAP_ARENA_H
-#define COLLECTOR_HEAP_ARENA_H
+#pragma once
 
 #include "collector/heap/heap.h"
 
@@ -32,5 +31,3 @@ size_t arenas_used_bytes(struct heap *heap);
 void arenas_trim(struct heap *heap);
 /* What those spans hold. */
 size_t arenas_empty_bytes(struct heap *heap);
-
-#endif

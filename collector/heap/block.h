@@ -1,7 +1,6 @@
 /* Allocating, resizing and freeing blocks of any size: everything that the cache's fast paths
  * decline. The cache may be a CACHE_NONE. Exhausted memory is a null block. */
-#ifndef COLLECTOR_HEAP_BLOCK_H
-#define COLLECTOR_HEAP_BLOCK_H
+#pragma once
 
 #include "collector/heap/cache.h"
 
@@ -47,5 +46,3 @@ static inline bool block_still_fits(size_t slot_class, size_t needed_class)
     size_t is_roomy = slot_class % ROOMY_EVERY == FIRST_ROOMY_CLASS;
     return slot_class - needed_class <= 1 + is_roomy * (ROOMY_EVERY - 1);
 }
-
-#endif

@@ -3,8 +3,7 @@
  * Only its thread touches a cache, with no lock or atomic instruction, except that a stop reads
  * it. A block goes into the cache of whoever frees it, so a free from another thread costs the
  * same as any other. Neither path touches the block itself. */
-#ifndef COLLECTOR_HEAP_CACHE_H
-#define COLLECTOR_HEAP_CACHE_H
+#pragma once
 
 #include "collector/heap/heap.h"
 
@@ -126,5 +125,3 @@ void caches_each_slot(const struct heap *heap, void (*visit)(void *, struct take
 
 /* In the child of a fork, with every lock held: `own` is the one cache that still has a thread. */
 void caches_after_fork(struct heap *heap, struct cache *own);
-
-#endif

@@ -3,8 +3,7 @@
  *
  * [free-spans-merge] No two free spans are neighbours.
  * [regions-map-whole] A region, the size of a huge page, is mapped entirely or not at all. */
-#ifndef COLLECTOR_HEAP_CHUNKS_H
-#define COLLECTOR_HEAP_CHUNKS_H
+#pragma once
 
 #include "collector/heap/heap.h"
 
@@ -31,5 +30,3 @@ void chunks_insert(struct heap *heap, size_t first, size_t count);
 
 /* One of the largest free spans that has a dirty chunk, or NULL. */
 struct span *chunks_largest_dirty(struct heap *heap);
-
-#endif

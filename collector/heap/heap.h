@@ -9,8 +9,7 @@
  * outside a lock.
  *
  * Locks nest in this order: caches_lock, an arena's lock, chunks.lock. */
-#ifndef COLLECTOR_HEAP_HEAP_H
-#define COLLECTOR_HEAP_HEAP_H
+#pragma once
 
 #include "base/lock.h"
 #include "collector/heap/size_class.h"
@@ -285,5 +284,3 @@ static ALWAYS_INLINE void *taken_commit(struct taken taken)
     state_store(taken.state, SLOT_LIVE);
     return taken.block;
 }
-
-#endif

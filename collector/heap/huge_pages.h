@@ -4,8 +4,7 @@
  * resident at the first touch. Spans of small slots get filled, so they have huge pages once the
  * heap is past a few MiB. Bigger spans may stay sparse, as coroutine stacks and hash tables do, so
  * they earn huge pages in proportion to the ones seen filled. */
-#ifndef COLLECTOR_HEAP_HUGE_PAGES_H
-#define COLLECTOR_HEAP_HUGE_PAGES_H
+#pragma once
 
 #include "collector/heap/heap.h"
 
@@ -14,5 +13,3 @@ void huge_pages_consider(struct heap *heap, size_t first, size_t count);
 
 /* Joins the huge pages that write tracking or a clone split, until *cancel is set. */
 void huge_pages_restore(struct heap *heap, const _Atomic bool *cancel);
-
-#endif

@@ -1,7 +1,6 @@
 /* Large blocks, each in a span of its own. They grow and shrink in place where they can, and
  * otherwise move by remapping their pages. */
-#ifndef COLLECTOR_HEAP_LARGE_H
-#define COLLECTOR_HEAP_LARGE_H
+#pragma once
 
 #include "collector/heap/heap.h"
 
@@ -18,5 +17,3 @@ bool large_resize(struct heap *heap, struct span *span, size_t request);
 
 /* Moves the contents of one block to the start of a bigger one. The first must be freed next. */
 void large_move(struct heap *heap, struct span *to, struct span *from);
-
-#endif

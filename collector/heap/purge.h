@@ -2,8 +2,7 @@
  *
  * No thread of ours waits in the background, so memory goes back as it is freed, once more is
  * dirty than the program is likely to need. Each system call covers a few MiB, outside the lock. */
-#ifndef COLLECTOR_HEAP_PURGE_H
-#define COLLECTOR_HEAP_PURGE_H
+#pragma once
 
 #include "collector/heap/heap.h"
 
@@ -18,5 +17,3 @@ bool purge_all(struct heap *heap);
 
 /* Whether unused address space counts against a limit. */
 bool purge_address_space_is_limited(void);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * [padded] A slot is at least one byte longer than the request, so that a pointer one past the
  * end of a block still points into its slot. */
-#ifndef COLLECTOR_HEAP_SIZE_CLASS_H
-#define COLLECTOR_HEAP_SIZE_CLASS_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -46,5 +45,3 @@ static inline size_t size_class_index(uint32_t reciprocal, size_t offset)
 {
     return offset / GRANULE_BYTES * reciprocal >> 31;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Doubly linked lists of spans, by chunk number. */
-#ifndef COLLECTOR_HEAP_SPAN_LIST_H
-#define COLLECTOR_HEAP_SPAN_LIST_H
+#pragma once
 
 #include "collector/heap/heap.h"
 
@@ -18,5 +17,3 @@ static inline void span_list_remove(struct heap *heap, struct span_list *list, s
     *(span->previous ? &heap->spans[span->previous].next : &list->head) = span->next;
     *(span->next ? &heap->spans[span->next].previous : &list->tail) = span->previous;
 }
-
-#endif

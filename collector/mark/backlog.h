@@ -4,8 +4,7 @@
  * there is other work, a block that lies far away only gets MARK_WAITING, and its span joins this
  * queue. By its turn the span has often gathered many. [waiting-is-queued] Whoever makes a block
  * wait queues its span itself, so threads need not agree on anything. */
-#ifndef COLLECTOR_MARK_BACKLOG_H
-#define COLLECTOR_MARK_BACKLOG_H
+#pragma once
 
 #include "base/bits.h"
 
@@ -63,5 +62,3 @@ static inline uint64_t backlog_take(struct backlog *backlog, size_t *chunk)
     backlog->lines[*chunk] = 0;
     return lines;
 }
-
-#endif

@@ -3,8 +3,7 @@
  * A candidate may start at any byte, and carry any tag in its top 17 bits. Bytes 4 and 5 of every
  * heap address fit a pattern that text never has and other data seldom does, so a comparison of
  * bytes finds all of them at once. An aligned word that glibc has mangled is a candidate too. */
-#ifndef COLLECTOR_MARK_FILTER_H
-#define COLLECTOR_MARK_FILTER_H
+#pragma once
 
 #include "base/arch.h"
 
@@ -108,5 +107,3 @@ static ALWAYS_INLINE uintptr_t *filter_scan_portable(const struct filter *filter
 {
     return filter_scan_part(filter, bytes, 0, count, found);
 }
-
-#endif

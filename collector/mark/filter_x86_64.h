@@ -1,7 +1,6 @@
 /* The filter in AVX2 and AVX-512. A step's aligned candidates are packed into the result with no
  * branch. A step with any sign of another kind takes the portable way. */
-#ifndef COLLECTOR_MARK_FILTER_X86_64_H
-#define COLLECTOR_MARK_FILTER_X86_64_H
+#pragma once
 
 #include "collector/mark/filter.h"
 
@@ -123,6 +122,4 @@ TARGET_AVX512 static inline uintptr_t *filter_scan_avx512(const struct filter *f
 #define TARGET_AVX512
 #define filter_scan_avx2 filter_scan_portable
 #define filter_scan_avx512 filter_scan_portable
-#endif
-
 #endif

@@ -3,8 +3,7 @@
  * [no-black-to-white] Between steps, a black block points to no white one, unless the program has
  * written to it since. Marks are plain stores: two threads that race for a block both scan it.
  * Whatever goes wrong is the world's failure. One thread drives the marker. */
-#ifndef COLLECTOR_MARK_MARKER_H
-#define COLLECTOR_MARK_MARKER_H
+#pragma once
 
 #include "collector/mark/filter.h"
 #include "collector/mark/marks.h"
@@ -44,5 +43,3 @@ bool marker_step(struct marker *marker, size_t budget_bytes);
 /* The same from a thread of the program, one at a time, beside a drain. It never calls the world.
  */
 bool marker_assist(struct marker *marker, size_t budget_bytes);
-
-#endif

@@ -6,8 +6,7 @@
  * was unreachable in a stop. It stays so, and may be swept at leisure.
  *
  * [marks-are-fenced] The bytes before and after the marks of a span are MARK_NONE. */
-#ifndef COLLECTOR_MARK_MARKS_H
-#define COLLECTOR_MARK_MARKS_H
+#pragma once
 
 #include "base/world.h"
 #include "collector/heap/heap.h"
@@ -125,5 +124,3 @@ static inline bool marks_is_careful(const struct marks *marks, struct range bloc
 /* Visits the white blocks whose state has all of `state_bits`, in address order. */
 void marks_each_white(const struct marks *marks, struct heap *heap, uint8_t state_bits,
                       void (*visit)(void *, const struct slot *), void *argument);
-
-#endif

@@ -1,6 +1,5 @@
 /* The grey memory that marking threads share, and how they agree that none is left. */
-#ifndef COLLECTOR_MARK_POOL_H
-#define COLLECTOR_MARK_POOL_H
+#pragma once
 
 #include "base/array.h"
 #include "base/lock.h"
@@ -40,5 +39,3 @@ void pool_done(struct pool *pool);
 bool pool_await(struct pool *pool);
 
 void pool_release(struct pool *pool);
-
-#endif

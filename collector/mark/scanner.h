@@ -1,6 +1,5 @@
 /* The marker's inner loops, compiled once for each width of vector. */
-#ifndef COLLECTOR_MARK_SCANNER_H
-#define COLLECTOR_MARK_SCANNER_H
+#pragma once
 
 #include "collector/mark/worker.h"
 
@@ -14,5 +13,3 @@ struct scanner {
 
 /* By enum arch_vectors. */
 extern const struct scanner scanners[];
-
-#endif

@@ -1,7 +1,6 @@
 /* A second marker, as simple as one can be, to check the first. It tries every byte offset of every
  * root and block, and asks the heap itself. Use it in a stop or in the clone. */
-#ifndef COLLECTOR_MARK_VERIFIER_H
-#define COLLECTOR_MARK_VERIFIER_H
+#pragma once
 
 #include "base/array.h"
 #include "collector/mark/marks.h"
@@ -22,5 +21,3 @@ void verifier_add_root(void *verifier, const struct root *root);
 /* Finishes marking. Returns the first block reached that is white in `marks`, or 0. */
 uintptr_t verifier_find_lost(struct verifier *verifier, const struct marks *marks);
 void verifier_end(struct verifier *verifier);
-
-#endif

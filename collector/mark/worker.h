@@ -1,6 +1,5 @@
 /* One marking thread's private work, and how it is shared. For the marker alone. */
-#ifndef COLLECTOR_MARK_WORKER_H
-#define COLLECTOR_MARK_WORKER_H
+#pragma once
 
 #include "collector/mark/backlog.h"
 #include "collector/mark/marker.h"
@@ -56,5 +55,3 @@ static inline size_t worker_depth(const struct worker *worker)
 {
     return (size_t)(worker->tail - worker->head);
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* One collection: secure memory, forward the roots, copy what they lead to, settle the side
  * tables, and flip. A young collection does the same with the nursery as its only from-space and
  * the end of the old space as its to-space. */
-#ifndef COLLECTOR_PRECISE_CYCLE_H
-#define COLLECTOR_PRECISE_CYCLE_H
+#pragma once
 
 #include "collector/precise/heap.h"
 
@@ -19,5 +18,3 @@ uintptr_t precise_cycle_survivor(const struct precise_heap *heap, uintptr_t addr
 bool precise_cycle_follow(const struct precise_heap *heap, void *slot);
 /* Marks an object that has not been reached. Returns false if it is not in a from-space. */
 bool precise_cycle_mark(struct precise_heap *heap, uintptr_t address, enum tracegc_mark mark);
-
-#endif

@@ -1,8 +1,7 @@
 /* Finalizers. A collection that does not reach an object with one keeps the object anyway, and
  * moves the finalizer to the due list. Only the program runs that list, so no code of its own ever
  * runs inside an allocation. */
-#ifndef COLLECTOR_PRECISE_FINALIZERS_H
-#define COLLECTOR_PRECISE_FINALIZERS_H
+#pragma once
 
 #include "collector/precise/table.h"
 
@@ -25,5 +24,3 @@ void precise_finalizers_visit_waiting(struct precise_heap *heap);
 void precise_finalizers_rescue(struct precise_heap *heap);
 /* Runs them all, due or not, and accepts no more. */
 void precise_finalizers_run_all(struct precise_heap *heap);
-
-#endif

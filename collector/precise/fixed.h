@@ -2,8 +2,7 @@
  *
  * They live on islands, runs of pages that go back to the system with their last resident. They
  * count as old from the start, so only a full collection frees them. */
-#ifndef COLLECTOR_PRECISE_FIXED_H
-#define COLLECTOR_PRECISE_FIXED_H
+#pragma once
 
 #include "collector/precise/table.h"
 #include "tracegc/precise.h"
@@ -51,5 +50,3 @@ bool precise_fixed_trace_next(struct precise_heap *heap);
 void precise_fixed_trace_unsettled(struct precise_heap *heap);
 /* Ends a collection. A full one frees the unmarked objects. */
 void precise_fixed_settle(struct precise_heap *heap);
-
-#endif

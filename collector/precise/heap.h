@@ -11,8 +11,7 @@
  * [old-young-noted]  Every slot of an old object that refers to the nursery is remembered, or is
  *                    in a fixed object made since the last collection.
  * [settled-are-old]  The first `settled` entries of a side table are about old objects. */
-#ifndef COLLECTOR_PRECISE_HEAP_H
-#define COLLECTOR_PRECISE_HEAP_H
+#pragma once
 
 #include "collector/precise/finalizers.h"
 #include "collector/precise/fixed.h"
@@ -102,5 +101,3 @@ static inline struct tracegc_tracer precise_heap_tracer(struct precise_heap *hea
 {
     return (struct tracegc_tracer){.heap = &heap->public};
 }
-
-#endif

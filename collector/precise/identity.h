@@ -1,7 +1,6 @@
 /* A number attached to an object, which follows it when it moves and goes when it dies. This is
  * how objects without a header get stable hashes, and how the verifier knows their bounds. */
-#ifndef COLLECTOR_PRECISE_IDENTITY_H
-#define COLLECTOR_PRECISE_IDENTITY_H
+#pragma once
 
 #include "collector/precise/table.h"
 
@@ -19,5 +18,3 @@ uint64_t precise_identities_get(const struct identities *identities, uintptr_t a
 bool precise_identities_set(struct identities *identities, uintptr_t address, uint64_t number);
 /* Call when a collection has reached all that it will. */
 void precise_identities_follow(struct precise_heap *heap, struct identities *identities);
-
-#endif

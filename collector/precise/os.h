@@ -1,7 +1,6 @@
 /* All that the precise collector asks of Linux, of Valgrind and of the preloaded library.
  * Addresses and sizes of memory are multiples of the page size, except where Valgrind is told. */
-#ifndef COLLECTOR_PRECISE_OS_H
-#define COLLECTOR_PRECISE_OS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -37,5 +36,3 @@ void precise_os_forbid(const void *start, size_t bytes);
 /* Has Memcheck's reports explain the range with the current stack, until the label is dropped. */
 uintptr_t precise_os_label(const void *start, size_t bytes, const char *text);
 void precise_os_unlabel(uintptr_t label);
-
-#endif

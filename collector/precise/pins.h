@@ -2,8 +2,7 @@
  * That space is then given up: the pages around its pinned objects become islands, the objects are
  * fixed for the rest of their lives, and the other pages go back to the system. So spaces never
  * have holes, and neither allocation nor copying pays for the possibility. */
-#ifndef COLLECTOR_PRECISE_PINS_H
-#define COLLECTOR_PRECISE_PINS_H
+#pragma once
 
 #include "collector/precise/heap.h"
 
@@ -27,5 +26,3 @@ void precise_pins_strand(struct precise_heap *heap, const struct space *space,
 void precise_pins_mark(struct precise_heap *heap);
 /* Visits the pinned objects as roots. */
 void precise_pins_visit(struct precise_heap *heap);
-
-#endif

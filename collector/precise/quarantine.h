@@ -4,8 +4,7 @@
  * dead objects would keep their malloc blocks. Under TRACEGC_DEBUG_PROTECT or Valgrind its
  * addresses stay out of use for many collections, so that a stale reference cannot become valid
  * again by chance. */
-#ifndef COLLECTOR_PRECISE_QUARANTINE_H
-#define COLLECTOR_PRECISE_QUARANTINE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -41,5 +40,3 @@ void precise_quarantine_admit(struct quarantine *quarantine, char *start, size_t
                               size_t bytes);
 
 bool precise_quarantine_holds(const struct quarantine *quarantine, uintptr_t address);
-
-#endif

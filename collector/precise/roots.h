@@ -1,7 +1,6 @@
 /* The slots that a collection starts from: scoped locals, globals, the root callback's, and for a
  * young collection those that the write barrier has remembered. */
-#ifndef COLLECTOR_PRECISE_ROOTS_H
-#define COLLECTOR_PRECISE_ROOTS_H
+#pragma once
 
 #include "collector/precise/table.h"
 
@@ -19,5 +18,3 @@ void precise_roots_free(struct roots *roots);
 void precise_roots_visit(struct precise_heap *heap);
 void precise_roots_visit_remembered(struct precise_heap *heap);
 void precise_roots_forget_remembered(struct roots *roots);
-
-#endif

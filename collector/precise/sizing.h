@@ -4,8 +4,7 @@
  * survives, and the capacity is then set within that mapping. The capacity rises only once the
  * reserve for the next collection is mapped too: a heap that the system has refused more memory
  * can still collect. */
-#ifndef COLLECTOR_PRECISE_SIZING_H
-#define COLLECTOR_PRECISE_SIZING_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -30,5 +29,3 @@ void precise_sizing_before_full(struct precise_heap *heap, size_t wanted_bytes);
 void precise_sizing_after_full(struct precise_heap *heap, size_t wanted_bytes);
 /* Takes room from the small objects for fixed ones that have appeared. */
 void precise_sizing_after_fixed(struct precise_heap *heap);
-
-#endif

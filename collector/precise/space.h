@@ -1,6 +1,5 @@
 /* A space: one mapping that fills with objects from its start, followed by their marks. */
-#ifndef COLLECTOR_PRECISE_SPACE_H
-#define COLLECTOR_PRECISE_SPACE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -39,5 +38,3 @@ void precise_space_note(const struct precise_heap *heap, struct space *space, si
 void precise_space_open(struct space *space, size_t from, size_t to);
 /* Gives back the pages beyond `bytes`, which hold no objects. */
 void precise_space_trim(struct space *space, size_t bytes);
-
-#endif

@@ -4,8 +4,7 @@
  * Entries stay in the order they were added, unless one is removed singly, so those added since
  * the last collection are a suffix that a young collection can sift alone. Keys may repeat. Only
  * adding and reserving can fail, and a pointer to an entry lasts until the table next changes. */
-#ifndef COLLECTOR_PRECISE_TABLE_H
-#define COLLECTOR_PRECISE_TABLE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -54,5 +53,3 @@ void precise_table_sift(struct table *table, size_t first, bool (*keep)(void *en
                         void *data);
 void precise_table_clear(struct table *table);
 void precise_table_free(struct table *table);
-
-#endif

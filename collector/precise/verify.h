@@ -1,7 +1,6 @@
 /* The heap checker. It walks what the roots lead to with a visited set of its own, moves nothing,
  * and shares no code with the copying loop. */
-#ifndef COLLECTOR_PRECISE_VERIFY_H
-#define COLLECTOR_PRECISE_VERIFY_H
+#pragma once
 
 #include "collector/precise/heap.h"
 
@@ -9,5 +8,3 @@
 void precise_verify_or_die(struct precise_heap *heap);
 /* Receives each slot that is visited while `heap->verifier` is set. */
 void precise_verify_slot(struct precise_heap *heap, const void *slot);
-
-#endif

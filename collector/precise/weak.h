@@ -3,8 +3,7 @@
  *
  * A key that has not been reached is marked as awaited, and reaching it wakes its ephemerons. So a
  * chain of ephemerons takes linear time, in whatever order it is met. */
-#ifndef COLLECTOR_PRECISE_WEAK_H
-#define COLLECTOR_PRECISE_WEAK_H
+#pragma once
 
 #include "collector/precise/table.h"
 
@@ -27,5 +26,3 @@ bool precise_weak_visit_next(struct precise_heap *heap);
 /* These clear what has not been reached, update the rest, and empty their list. */
 void precise_weak_clear_slots(struct precise_heap *heap);
 void precise_weak_clear_ephemerons(struct precise_heap *heap);
-
-#endif

@@ -1,6 +1,5 @@
 /* The functions that every program starts with. */
-#ifndef DEMOS_LISP_BUILTINS_H
-#define DEMOS_LISP_BUILTINS_H
+#pragma once
 
 #include "demos/lisp/vm.h"
 
@@ -9,5 +8,3 @@ void builtins_define(struct vm *vm);
 
 /* The source of those that are written in Lisp. */
 extern const char builtins_prelude[];
-
-#endif

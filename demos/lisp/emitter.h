@@ -2,8 +2,7 @@
  *
  * Registers are handed out like a stack. A closure copies the variables that it uses from the
  * functions around it, so one that can change lives in a box, and it is the box that is copied. */
-#ifndef DEMOS_LISP_EMITTER_H
-#define DEMOS_LISP_EMITTER_H
+#pragma once
 
 #include "demos/lisp/vm.h"
 
@@ -45,5 +44,3 @@ void emitter_declare(struct emitter *emitter, value name, uint32_t index, bool c
 const struct variable *emitter_find(struct emitter *emitter, value name);
 /* Loads the variable's value, or its box if it has one. */
 void emitter_load(struct emitter *emitter, const struct variable *variable, uint32_t target);
-
-#endif

@@ -1,7 +1,6 @@
 /* The VM's side of the contract with the collector: the object model, and the constructors.
  * Each constructor may move every object, and fails the program if the heap is full. */
-#ifndef DEMOS_LISP_OBJECTS_H
-#define DEMOS_LISP_OBJECTS_H
+#pragma once
 
 #include "demos/lisp/vm.h"
 
@@ -17,5 +16,3 @@ value objects_function(struct vm *vm, const struct function *shape, const value 
 value objects_closure(struct vm *vm, value function, const value *captured);
 value objects_entries(struct vm *vm, size_t capacity, bool weak);
 value objects_table(struct vm *vm, value entries);
-
-#endif

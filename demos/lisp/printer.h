@@ -1,6 +1,5 @@
 /* Values as text. Printing allocates nothing on the heap. */
-#ifndef DEMOS_LISP_PRINTER_H
-#define DEMOS_LISP_PRINTER_H
+#pragma once
 
 #include <stdio.h>
 
@@ -15,5 +14,3 @@ struct description {
 
 /* The start of a value's quoted form, for an error message. */
 struct description printer_describe(value v);
-
-#endif

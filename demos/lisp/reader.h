@@ -1,7 +1,6 @@
 /* Source text to syntax trees. The trees live in the VM's arena, not on the heap, so that they can
  * carry line numbers and the compiler has nothing to root. */
-#ifndef DEMOS_LISP_READER_H
-#define DEMOS_LISP_READER_H
+#pragma once
 
 #include "demos/lisp/vm.h"
 
@@ -21,5 +20,3 @@ struct syntax *reader_read(struct vm *vm, const char *text, size_t length, bool 
 
 /* Whether `syntax` is the symbol of that name. */
 bool reader_is_word(const struct syntax *syntax, const char *word);
-
-#endif

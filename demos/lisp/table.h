@@ -1,7 +1,6 @@
 /* Hash tables. Strings are the same key if their bytes are, and other objects only if they are the
  * same object. An entry of a weak table is an ephemeron: it lasts as long as its key does. */
-#ifndef DEMOS_LISP_TABLE_H
-#define DEMOS_LISP_TABLE_H
+#pragma once
 
 #include "demos/lisp/vm.h"
 
@@ -12,5 +11,3 @@ void table_set(struct vm *vm, value table, value key, value datum);
 void table_delete(struct vm *vm, value table, value key);
 /* A new list of (key . datum) pairs. */
 value table_to_list(struct vm *vm, value table);
-
-#endif

@@ -1,7 +1,6 @@
 /* Lisp values. A value is one word whose low three bits say what it is. The heap holds only
  * payloads: nothing in an object tells its kind, and a cons cell is exactly two words. */
-#ifndef DEMOS_LISP_VALUE_H
-#define DEMOS_LISP_VALUE_H
+#pragma once
 
 #include <tracegc/precise.h>
 
@@ -145,5 +144,3 @@ static inline struct instruction *function_code(struct function *function)
 {
     return (struct instruction *)(function->constants + function->constant_count);
 }
-
-#endif

@@ -3,8 +3,7 @@
  * Its roots are the registers in use, each activation's function, the globals, and the constants
  * of functions being compiled. Functions move like any object, so an activation keeps an integer
  * program counter and never a pointer into code. */
-#ifndef DEMOS_LISP_VM_H
-#define DEMOS_LISP_VM_H
+#pragma once
 
 #include <obstack.h>
 #include <setjmp.h>
@@ -62,5 +61,3 @@ value vm_call(struct vm *vm, value callee, const value *arguments, size_t count)
 bool vm_protect(struct vm *vm, void (*body)(struct vm *vm, void *data), void *data);
 __attribute__((noreturn, format(printf, 2, 3))) void vm_fail(struct vm *vm, const char *format,
                                                              ...);
-
-#endif

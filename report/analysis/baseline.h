@@ -4,8 +4,7 @@
  * A fingerprint covers function names only, so it survives a rebuild and moved lines. Two leaks in
  * one function therefore share one, and the file lists it once for each: a third is new.
  */
-#ifndef TRACEGC_REPORT_ANALYSIS_BASELINE_H
-#define TRACEGC_REPORT_ANALYSIS_BASELINE_H
+#pragma once
 
 #include <stdio.h>
 
@@ -27,5 +26,3 @@ void baseline_apply(struct baseline *baseline, struct profile *lost);
 
 /* Lists every group, known or not, in an order that does not depend on the run. */
 void baseline_write(const struct profile *lost, FILE *stream);
-
-#endif

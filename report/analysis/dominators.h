@@ -6,8 +6,7 @@
  * that of what it dominates. A path from a weaker holder into what a stronger one reaches does not
  * count (see enum holder_strength).
  */
-#ifndef TRACEGC_REPORT_ANALYSIS_DOMINATORS_H
-#define TRACEGC_REPORT_ANALYSIS_DOMINATORS_H
+#pragma once
 
 #include "report/snapshot/graph.h"
 
@@ -28,5 +27,3 @@ struct dominators {
 /* Uses up the graph's edges, to stay within about 32 more bytes for each block. */
 void dominators_find(struct dominators *dominators, struct graph *graph);
 void dominators_free(struct dominators *dominators);
-
-#endif

@@ -5,8 +5,7 @@
  *             that nothing else points to has exactly one: its largest block. Ties go by
  *             origin, so that like cycles have like heads wherever their blocks lie.
  */
-#ifndef TRACEGC_REPORT_ANALYSIS_FATES_H
-#define TRACEGC_REPORT_ANALYSIS_FATES_H
+#pragma once
 
 #include "report/snapshot/graph.h"
 
@@ -36,5 +35,3 @@ typedef bool fates_excuse_fn(void *context, uint32_t block);
 void fates_find(struct fates *fates, const struct graph *graph, fates_excuse_fn *excuse,
                 void *context);
 void fates_free(struct fates *fates);
-
-#endif

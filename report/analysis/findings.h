@@ -5,8 +5,7 @@
  * [never-falsely-clean]  A process that could not be examined in full adds a reason to
  *                        `incomplete`, and none of its blocks is called lost.
  */
-#ifndef TRACEGC_REPORT_ANALYSIS_FINDINGS_H
-#define TRACEGC_REPORT_ANALYSIS_FINDINGS_H
+#pragma once
 
 #include "report/analysis/baseline.h"
 #include "report/analysis/profile.h"
@@ -48,5 +47,3 @@ void findings_free(struct findings *findings);
 
 /* Such as "jq (pid 12)". */
 const char *findings_process_label(const struct process *process);
-
-#endif

@@ -2,8 +2,7 @@
  * What each holder retains in two snapshots, and in which blocks. Holders are matched by name and
  * blocks by kind, never by address, so the snapshots may be of different runs. All zero is empty.
  */
-#ifndef TRACEGC_REPORT_ANALYSIS_GROWTH_H
-#define TRACEGC_REPORT_ANALYSIS_GROWTH_H
+#pragma once
 
 #include "report/snapshot/graph.h"
 
@@ -35,5 +34,3 @@ void growth_free(struct growth *growth);
 /* New less old. */
 int64_t growth_bytes(const struct amount amounts[AGE_COUNT]);
 int64_t growth_blocks(const struct amount amounts[AGE_COUNT]);
-
-#endif

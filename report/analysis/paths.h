@@ -1,6 +1,5 @@
 /* The shortest ways from the holders to a set of blocks. */
-#ifndef TRACEGC_REPORT_ANALYSIS_PATHS_H
-#define TRACEGC_REPORT_ANALYSIS_PATHS_H
+#pragma once
 
 #include "report/snapshot/graph.h"
 
@@ -36,5 +35,3 @@ bool *paths_choose_by_function(const struct graph *graph, const char *function);
 
 /* The graph must have its offsets. The caller frees `found.items`. */
 void paths_find(struct paths *paths, const struct graph *graph, const bool *chosen, size_t limit);
-
-#endif

@@ -1,6 +1,5 @@
 /* Memory summed by allocation stack, across any number of processes. All zero is empty. */
-#ifndef TRACEGC_REPORT_ANALYSIS_PROFILE_H
-#define TRACEGC_REPORT_ANALYSIS_PROFILE_H
+#pragma once
 
 #include "report/snapshot/graph.h"
 
@@ -39,5 +38,3 @@ void profile_free(struct profile *profile);
 /* The estimate in whole numbers, which is `seen` where every block has its stack. */
 struct amount group_amount(const struct group *group);
 bool group_is_estimate(const struct group *group);
-
-#endif

@@ -4,8 +4,7 @@
  * take one. Blocks are alike if the same calls made them or, where stacks are only sampled, if
  * they have the same size. Strings are [clean-text].
  */
-#ifndef TRACEGC_REPORT_ANALYSIS_RETENTION_H
-#define TRACEGC_REPORT_ANALYSIS_RETENTION_H
+#pragma once
 
 #include "report/snapshot/graph.h"
 
@@ -53,5 +52,3 @@ void retention_free(struct retention *retention);
 
 /* A holder's name, or such as "1,000 blocks of 64 B". */
 const char *retention_label(const struct row *row);
-
-#endif

@@ -1,6 +1,5 @@
 /* LeakSanitizer's suppression rules, read and matched as it does. All zero is an empty set. */
-#ifndef TRACEGC_REPORT_ANALYSIS_SUPPRESSIONS_H
-#define TRACEGC_REPORT_ANALYSIS_SUPPRESSIONS_H
+#pragma once
 
 #include "report/snapshot/snapshot.h"
 
@@ -22,5 +21,3 @@ struct rule *suppressions_match(const struct suppressions *suppressions, const s
 
 /* A pattern matches a substring. `*` is any run, and `^` and `$` anchor the ends. */
 bool suppressions_pattern_matches(const char *pattern, const char *subject);
-
-#endif

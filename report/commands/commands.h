@@ -1,6 +1,5 @@
 /* One function for each command. Each returns the exit status. */
-#ifndef TRACEGC_REPORT_COMMANDS_COMMANDS_H
-#define TRACEGC_REPORT_COMMANDS_COMMANDS_H
+#pragma once
 
 #include "report/commands/request.h"
 
@@ -15,5 +14,3 @@ int command_why(const struct request *request);
 int command_stats(const struct request *request);
 int command_snapshot(const struct request *request);
 int command_diff(const struct request *request);
-
-#endif

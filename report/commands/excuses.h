@@ -1,6 +1,5 @@
 /* The suppressions and the baseline that flags and LSAN_OPTIONS name. Failures end the command. */
-#ifndef TRACEGC_REPORT_COMMANDS_EXCUSES_H
-#define TRACEGC_REPORT_COMMANDS_EXCUSES_H
+#pragma once
 
 #include "report/analysis/baseline.h"
 #include "report/analysis/suppressions.h"
@@ -15,5 +14,3 @@ void excuses_read_baseline(struct baseline *baseline, const struct request *requ
 
 /* STATUS_LEAKS, or LSAN_OPTIONS' exitcode, where 0 keeps the program's own. */
 int excuses_leak_status(void);
-
-#endif

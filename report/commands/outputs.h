@@ -2,8 +2,7 @@
  * Where a command's answer goes. The files are opened before the work begins, so that a wrong path
  * does not cost a long run. Failures end the command.
  */
-#ifndef TRACEGC_REPORT_COMMANDS_OUTPUTS_H
-#define TRACEGC_REPORT_COMMANDS_OUTPUTS_H
+#pragma once
 
 #include "report/analysis/findings.h"
 #include "report/commands/request.h"
@@ -21,5 +20,3 @@ void outputs_open(struct outputs *outputs, const struct request *request, FILE *
 void outputs_put_findings(struct outputs *outputs, const struct findings *findings, bool lost);
 
 void outputs_commit(struct outputs *outputs);
-
-#endif

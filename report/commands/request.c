@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/options.h"
+#include "format/options.h"
 #include "report/support/message.h"
 #include "report/support/text.h"
 #include "report/symbols/binary.h"

@@ -1,6 +1,5 @@
 /* The command line: the commands, their flags, and what the user asked for. */
-#ifndef TRACEGC_REPORT_COMMANDS_REQUEST_H
-#define TRACEGC_REPORT_COMMANDS_REQUEST_H
+#pragma once
 
 #include <stdint.h>
 #include <stdio.h>
@@ -62,5 +61,3 @@ struct request {
 void request_parse(struct request *request, const struct command *command, int count,
                    char **arguments);
 void request_free(struct request *request);
-
-#endif

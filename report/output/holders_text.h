@@ -1,6 +1,5 @@
 /* The text of the commands that say who holds memory: `top`, `why` and `diff`. */
-#ifndef TRACEGC_REPORT_OUTPUT_HOLDERS_TEXT_H
-#define TRACEGC_REPORT_OUTPUT_HOLDERS_TEXT_H
+#pragma once
 
 #include "report/analysis/findings.h"
 #include "report/analysis/growth.h"
@@ -11,5 +10,3 @@ void holders_text_write_top(const struct page *page, const struct findings *find
 void holders_text_write_paths(const struct page *page, const struct snapshot *snapshot,
                               const struct paths *paths, const char *subject, bool is_address);
 void holders_text_write_growth(const struct page *page, const struct growth *growth);
-
-#endif

@@ -1,6 +1,5 @@
 /* One page that needs nothing else: page.html with its style, its script and the findings. */
-#ifndef TRACEGC_REPORT_OUTPUT_HTML_H
-#define TRACEGC_REPORT_OUTPUT_HTML_H
+#pragma once
 
 #include <stdio.h>
 
@@ -8,5 +7,3 @@
 
 /* `lost` chooses which flame graph shows first. */
 void html_write(FILE *stream, const struct findings *findings, bool lost);
-
-#endif

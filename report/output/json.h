@@ -2,8 +2,7 @@
  * The JSON of each command, which docs/formats.md describes. Fields may be added; any other change
  * needs a new version. Nothing is done for a null stream.
  */
-#ifndef TRACEGC_REPORT_OUTPUT_JSON_H
-#define TRACEGC_REPORT_OUTPUT_JSON_H
+#pragma once
 
 #include <jansson.h>
 
@@ -22,5 +21,3 @@ void json_write_growth(FILE *stream, const struct growth *growth);
 json_t *json_of_number(uint64_t number);
 json_t *json_of_amount(struct amount amount);
 json_t *json_of_texts(const char *const *texts, size_t count);
-
-#endif

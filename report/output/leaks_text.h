@@ -1,11 +1,8 @@
 /* The text of `leaks` and `check`. */
-#ifndef TRACEGC_REPORT_OUTPUT_LEAKS_TEXT_H
-#define TRACEGC_REPORT_OUTPUT_LEAKS_TEXT_H
+#pragma once
 
 #include "report/analysis/findings.h"
 #include "report/output/page.h"
 
 /* The prefix marks the verdict as ours among a program's own messages. */
 void leaks_text_write(const struct page *page, const struct findings *findings, const char *prefix);
-
-#endif

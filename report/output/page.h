@@ -1,6 +1,5 @@
 /* What the text reports share: the stream, colour, and how amounts and stacks are written. */
-#ifndef TRACEGC_REPORT_OUTPUT_PAGE_H
-#define TRACEGC_REPORT_OUTPUT_PAGE_H
+#pragma once
 
 #include <stdio.h>
 
@@ -28,5 +27,3 @@ void page_put_omitted(const struct page *page, size_t count, const char *noun);
 
 /* "76,000 bytes in 2,000 blocks" */
 const char *page_amount(struct amount amount);
-
-#endif

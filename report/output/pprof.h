@@ -1,6 +1,5 @@
 /* pprof's gzipped protocol buffer, with the symbols in it, so that pprof needs no binaries. */
-#ifndef TRACEGC_REPORT_OUTPUT_PPROF_H
-#define TRACEGC_REPORT_OUTPUT_PPROF_H
+#pragma once
 
 #include <stdio.h>
 
@@ -8,5 +7,3 @@
 
 /* The sample types are lost_objects and lost_space, or else inuse_objects and inuse_space. */
 void pprof_write(FILE *stream, const struct findings *findings, bool lost);
-
-#endif

@@ -1,6 +1,5 @@
 /* Starting a program with the library in it. */
-#ifndef TRACEGC_REPORT_PROCESS_LAUNCH_H
-#define TRACEGC_REPORT_PROCESS_LAUNCH_H
+#pragma once
 
 #include "report/support/message.h"
 
@@ -18,5 +17,3 @@ enum status launch_report_failure(const char *program, int error);
 
 /* $TMPDIR if it is absolute, or else /tmp. */
 const char *launch_temporary_folder(void);
-
-#endif

@@ -1,13 +1,12 @@
 /*
- * What has become of each process under `check`, going by the events of base/channel_protocol.h.
+ * What has become of each process under `check`, going by the events of format/channel_protocol.h.
  * All zero is empty.
  */
-#ifndef TRACEGC_REPORT_PROCESS_LEDGER_H
-#define TRACEGC_REPORT_PROCESS_LEDGER_H
+#pragma once
 
 #include <sys/types.h>
 
-#include "base/channel_protocol.h"
+#include "format/channel_protocol.h"
 #include "report/analysis/findings.h"
 
 struct ledger {
@@ -23,5 +22,3 @@ void ledger_note_end(struct ledger *ledger, pid_t pid, int wait_status);
 
 /* Adds a gap for each process that was not checked, and frees the ledger. */
 void ledger_close(struct ledger *ledger, struct findings *findings);
-
-#endif

@@ -1,9 +1,8 @@
 /*
  * Runs a program under `check` and passes on the snapshots of it and its descendants, as
- * base/channel_protocol.h lays down. Signals sent to us go to the program meanwhile.
+ * format/channel_protocol.h lays down. Signals sent to us go to the program meanwhile.
  */
-#ifndef TRACEGC_REPORT_PROCESS_WATCH_H
-#define TRACEGC_REPORT_PROCESS_WATCH_H
+#pragma once
 
 #include "report/analysis/findings.h"
 
@@ -19,5 +18,3 @@ struct watch_plan {
 
 /* Returns the program's wait status. The environment must be ready: see launch_prepare. */
 int watch_program(const struct watch_plan *plan, struct findings *findings);
-
-#endif

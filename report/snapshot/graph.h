@@ -4,8 +4,7 @@
  * [node-order]  Nodes below block_count are the blocks, in address order. The rest are the
  *               holders, whose edges are the roots. No edge leads to a holder, or to its source.
  */
-#ifndef TRACEGC_REPORT_SNAPSHOT_GRAPH_H
-#define TRACEGC_REPORT_SNAPSHOT_GRAPH_H
+#pragma once
 
 #include "report/snapshot/holders.h"
 #include "report/snapshot/snapshot.h"
@@ -86,5 +85,3 @@ static inline struct holder *graph_holder(const struct graph *graph, uint32_t no
 #define GRAPH_EACH_EDGE(edge, graph, node) \
     for (uint32_t edge = (graph)->first_edges.items[node]; \
          (edge) < (graph)->first_edges.items[(node) + 1]; (edge)++)
-
-#endif

@@ -2,10 +2,9 @@
  * Groups root words into holders that a person would name: a variable, one frame of one thread, a
  * mapping. Strings are [clean-text].
  */
-#ifndef TRACEGC_REPORT_SNAPSHOT_HOLDERS_H
-#define TRACEGC_REPORT_SNAPSHOT_HOLDERS_H
+#pragma once
 
-#include "base/snapshot_encoder.h"
+#include "format/snapshot_encoder.h"
 #include "report/snapshot/snapshot.h"
 
 /* Stacks are full of passing and stale copies of pointers. A block that a stronger holder reaches
@@ -42,5 +41,3 @@ struct holders {
 
 struct holder *holders_get(struct holders *holders, struct snapshot *snapshot,
                            const struct snapshot_root *root);
-
-#endif

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/snapshot_format.h"
+#include "format/snapshot_format.h"
 #include "report/support/memory.h"
 #include "report/support/text.h"
 

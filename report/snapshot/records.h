@@ -2,8 +2,7 @@
  * The framing of a snapshot file: checks each record and hands out its fields. A field that is
  * missing or malformed reads as zero or empty and sets `bad`, so a parser need look only once.
  */
-#ifndef TRACEGC_REPORT_SNAPSHOT_RECORDS_H
-#define TRACEGC_REPORT_SNAPSHOT_RECORDS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -46,5 +45,3 @@ const char *record_bytes(struct record *record, size_t *count);
 
 /* A string as [clean-text]. */
 const char *record_text(struct record *record);
-
-#endif

@@ -1,13 +1,12 @@
 /*
  * Everything in a snapshot but the graph: the process, its statistics, modules and allocation
- * sites. base/snapshot_format.h explains the fields. Strings are [clean-text] unless marked raw.
+ * sites. format/snapshot_format.h explains the fields. Strings are [clean-text] unless marked raw.
  */
-#ifndef TRACEGC_REPORT_SNAPSHOT_SNAPSHOT_H
-#define TRACEGC_REPORT_SNAPSHOT_SNAPSHOT_H
+#pragma once
 
 #include <sys/types.h>
 
-#include "base/snapshot_format.h"
+#include "format/snapshot_format.h"
 #include "report/support/message.h"
 #include "report/support/table.h"
 #include "report/symbols/binary.h"
@@ -136,5 +135,3 @@ static inline bool snapshot_is_exact(const struct snapshot *snapshot)
 {
     return snapshot->process.flags & SNAPSHOT_PROCESS_EXACT;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Whole files: small ones read in one piece, and any written completely or not at all. */
-#ifndef TRACEGC_REPORT_SUPPORT_FILE_H
-#define TRACEGC_REPORT_SUPPORT_FILE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -30,5 +29,3 @@ char *file_read_text(const char *path, struct failure *failure);
 int file_create_scratch(void);
 
 bool file_write_all(int fd, const void *bytes, size_t count);
-
-#endif

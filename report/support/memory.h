@@ -1,6 +1,5 @@
 /* Allocation that ends the command when memory runs out, and arrays that grow. */
-#ifndef TRACEGC_REPORT_SUPPORT_MEMORY_H
-#define TRACEGC_REPORT_SUPPORT_MEMORY_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -44,5 +43,3 @@ void memory_sort(void *items, size_t count, size_t item_bytes,
 
 /* How many items of a sorted array start with a uint64_t that is at most `key`. */
 size_t memory_rank(const void *items, size_t count, size_t item_bytes, uint64_t key);
-
-#endif

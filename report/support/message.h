@@ -1,6 +1,5 @@
 /* What the command says on stderr, and its exit statuses. Every message is escaped as text. */
-#ifndef TRACEGC_REPORT_SUPPORT_MESSAGE_H
-#define TRACEGC_REPORT_SUPPORT_MESSAGE_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -30,5 +29,3 @@ _Noreturn void message_die(enum status status, const char *format, ...)
 /* Progress shows only once the work has taken a second since this call. */
 void message_start_progress(void);
 void message_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-#endif

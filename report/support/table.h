@@ -2,8 +2,7 @@
  * A hash table from runs of bytes to values of one size. Values start zeroed, never move, and can
  * be listed in the order they came. All zero is an empty table. Keys must hold no padding.
  */
-#ifndef TRACEGC_REPORT_SUPPORT_TABLE_H
-#define TRACEGC_REPORT_SUPPORT_TABLE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,5 +24,3 @@ void *table_get(struct table *table, const void *key, size_t key_bytes, size_t v
 void *table_find(const struct table *table, const void *key, size_t key_bytes);
 
 void table_free(struct table *table);
-
-#endif

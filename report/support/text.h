@@ -5,8 +5,7 @@
  * [clean-text]  A text is valid UTF-8 with no control or direction-changing character; any other
  *               byte is written \xNN. Equal texts are the same pointer, and last until exit.
  */
-#ifndef TRACEGC_REPORT_SUPPORT_TEXT_H
-#define TRACEGC_REPORT_SUPPORT_TEXT_H
+#pragma once
 
 #include <stdarg.h>
 #include <stddef.h>
@@ -26,5 +25,3 @@ const char *text_duration(uint64_t ns);                    /* 1.25 ms */
 
 /* The part after the last slash. */
 const char *text_base_name(const char *path);
-
-#endif

@@ -2,8 +2,7 @@
  * One executable or library on disk, with its separate debug file if there is one. Addresses are
  * those of the file, before the load bias. A binary stays open until exit.
  */
-#ifndef TRACEGC_REPORT_SYMBOLS_BINARY_H
-#define TRACEGC_REPORT_SYMBOLS_BINARY_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -38,5 +37,3 @@ bool binary_find_symbol(struct binary *binary, enum symbol_kind kind, uint64_t a
  * Returns their number, which is at least 1. */
 size_t binary_find_frames(struct binary *binary, uint64_t address,
                           struct frame frames[BINARY_MAX_INLINE_DEPTH]);
-
-#endif

@@ -3,8 +3,7 @@
  * because libdw's look-ups need .debug_aranges, which Clang leaves out, and search a whole unit for
  * every address.
  */
-#ifndef TRACEGC_REPORT_SYMBOLS_DEBUG_INFO_H
-#define TRACEGC_REPORT_SYMBOLS_DEBUG_INFO_H
+#pragma once
 
 #include <elfutils/libdw.h>
 
@@ -15,5 +14,3 @@ struct debug_info *debug_info_open(Dwarf *dwarf);
 /* As binary_find_frames. Leaves frames[0] alone where nothing is known. */
 size_t debug_info_find_frames(struct debug_info *info, uint64_t address, struct frame *frames,
                               size_t capacity);
-
-#endif

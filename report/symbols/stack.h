@@ -3,8 +3,7 @@
  * whichever process they came from, and last until exit. Every string is [clean-text], empty when
  * unknown.
  */
-#ifndef TRACEGC_REPORT_SYMBOLS_STACK_H
-#define TRACEGC_REPORT_SYMBOLS_STACK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -50,5 +49,3 @@ size_t stack_depth_to_main(const struct stack *stack);
 
 /* One line: the first frames outside the runtime, enough to see past a wrapper. */
 const char *stack_summary(const struct stack *stack);
-
-#endif

@@ -2,10 +2,9 @@
  * Names for the addresses in a snapshot: from the snapshot itself if it has them, and otherwise
  * from the binaries. Nothing is looked up before it is asked for, so a clean run opens no binary.
  */
-#ifndef TRACEGC_REPORT_SYMBOLS_SYMBOLS_H
-#define TRACEGC_REPORT_SYMBOLS_SYMBOLS_H
+#pragma once
 
-#include "base/snapshot_encoder.h"
+#include "format/snapshot_encoder.h"
 #include "report/snapshot/snapshot.h"
 
 /* The module with that id, or for id 0 the one at the address; or null. */
@@ -20,5 +19,3 @@ const struct stack *symbols_site(struct snapshot *snapshot, struct site *site);
 /* The global or thread-local variable that holds a root, with its address in the process. */
 bool symbols_variable(struct snapshot *snapshot, const struct snapshot_root *root,
                       struct symbol *found);
-
-#endif

@@ -3,8 +3,7 @@
  *
  * Building with -DDROP_ROOT checks the case instead of the collector: the hiding place then holds
  * only disguised addresses, so a root-* case must still pass on glibc and fail on any collector. */
-#ifndef CASE_H
-#define CASE_H
+#pragma once
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -431,5 +430,3 @@ static inline void *open_plugin(void)
 {
     return open_plugin_with(0);
 }
-
-#endif

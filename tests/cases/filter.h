@@ -1,6 +1,5 @@
 /* For cases that run under a seccomp filter. */
-#ifndef FILTER_H
-#define FILTER_H
+#pragma once
 
 #include "case.h"
 #include <linux/filter.h>
@@ -61,5 +60,3 @@ static inline void install_filter_unseen(const struct sock_fprog *filter)
     if (result != 0)
         skip("seccomp");
 }
-
-#endif

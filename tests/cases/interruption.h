@@ -1,7 +1,6 @@
 /* For the cases about calls that a stop could interrupt. Each runs its steps side by side, on a
  * thread each, while another thread collects without pause. */
-#ifndef INTERRUPTION_H
-#define INTERRUPTION_H
+#pragma once
 
 #include "case.h"
 
@@ -85,5 +84,3 @@ static inline void close_both(const int ends[2])
     close(ends[0]);
     close(ends[1]);
 }
-
-#endif

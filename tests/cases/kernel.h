@@ -1,6 +1,5 @@
 /* For cases whose only pointers are in the kernel. Each hiding place takes BLOCKS blocks. */
-#ifndef KERNEL_H
-#define KERNEL_H
+#pragma once
 
 #include "case.h"
 #include <sys/epoll.h>
@@ -108,5 +107,3 @@ NOINLINE static void recover_everywhere(struct hiding_places *places)
     recover_from_epoll(places->epoll);
     recover_from_timers(places->timers);
 }
-
-#endif

@@ -1,5 +1,5 @@
 /* Any program ends, and reads nothing but itself and the call. */
-#include "scan/bpf.h"
+#include "scan/sandbox/bpf.h"
 #include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)

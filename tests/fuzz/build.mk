@@ -4,7 +4,7 @@ FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=a
     -ffunction-sections -fdata-sections
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 FUZZED := $(patsubst %.c,$(BUILD)/obj/fuzz/%.o,$(wildcard base/*.c) \
-    $(addprefix scan/,bpf.c cgroup.c mappings.c proc_text.c thread_list.c))
+    format/options.c $(addprefix scan/,sandbox/bpf.c memory/cgroup.c memory/mappings.c threads/thread_list.c))
 
 $(BUILD)/obj/fuzz/%.o: %.c
 	@mkdir -p $(@D)

@@ -1,5 +1,5 @@
 /* The input is /proc/self/cgroup, a '|' and then /proc/self/mountinfo. */
-#include "scan/cgroup.h"
+#include "scan/memory/cgroup.h"
 #include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)

@@ -1,5 +1,5 @@
 /* A line of /proc/self/maps that is accepted gives a range, and a name within the line. */
-#include "scan/mappings.h"
+#include "scan/memory/mappings.h"
 #include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)

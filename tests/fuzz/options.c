@@ -1,5 +1,5 @@
 /* Any text leaves every option valid, and each complaint is one line. */
-#include "base/options.h"
+#include "format/options.h"
 #include "tests/fuzz/target.h"
 
 static void check_complaint(void *count, const char *line)

@@ -1,5 +1,5 @@
 /* The readers of status, fdinfo, timers, meminfo and memory.stat agree with strtoull(). */
-#include "scan/proc_text.h"
+#include "base/proc_text.h"
 #include "tests/fuzz/target.h"
 
 static void count_value(void *count, uint64_t value)

@@ -1,6 +1,5 @@
 /* What every libFuzzer target here is made of. */
-#ifndef TESTS_FUZZ_TARGET_H
-#define TESTS_FUZZ_TARGET_H
+#pragma once
 
 #include "base/check.h"
 
@@ -16,5 +15,3 @@ static inline char *target_text(const uint8_t *bytes, size_t count)
     TG_CHECK(text);
     return text;
 }
-
-#endif

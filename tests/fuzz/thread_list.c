@@ -1,5 +1,5 @@
 /* A thread is taken for deaf only if its status file has a mask of blocked signals. */
-#include "scan/thread_list.h"
+#include "scan/threads/thread_list.h"
 #include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)

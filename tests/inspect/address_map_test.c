@@ -1,4 +1,4 @@
-#include "preload/inspect/address_map.h"
+#include "base/address_map.h"
 #include "tests/inspect/suites.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 STACKS_TEST := $(BUILD)/tests/inspect/units
-STACKS_TEST_SOURCES := $(wildcard tests/inspect/*_test.c base/arch_*.c scan/unwind*.c) \
-    tests/inspect/main.c scan/modules.c $(addprefix base/,catalog.c check.c lock.c os.c own.c print.c \
-    task.c) preload/inspect/address_map.c preload/inspect/sampler.c
+STACKS_TEST_SOURCES := $(wildcard tests/inspect/*_test.c base/arch_*.c scan/unwind/*.c) \
+    tests/inspect/main.c $(addprefix base/,catalog.c check.c lock.c os.c own.c print.c \
+    task.c) base/address_map.c inspect/sampler.c
 
 $(STACKS_TEST): $(STACKS_TEST_SOURCES:%.c=$(BUILD)/obj/library/%.o)
 	@mkdir -p $(@D)

@@ -1,5 +1,5 @@
 /* Runs the sampler on a simulated clock, so every figure is exact for its seed. */
-#include "preload/inspect/sampler.h"
+#include "inspect/sampler.h"
 #include "tests/inspect/suites.h"
 
 #include <math.h>

@@ -1,5 +1,4 @@
-#ifndef TESTS_INSPECT_SUITES_H
-#define TESTS_INSPECT_SUITES_H
+#pragma once
 
 #include <check.h>
 
@@ -7,5 +6,3 @@ TCase *address_map_tests(void);
 TCase *catalog_tests(void);
 TCase *sampler_tests(void);
 TCase *unwind_tests(void);
-
-#endif

@@ -1,8 +1,8 @@
 /* Walks real stacks, with the compiler's own return addresses as the reference. */
 #include "base/arch.h"
 #include "base/os.h"
-#include "scan/unwind.h"
-#include "scan/unwind_cursor.h"
+#include "scan/unwind/cursor.h"
+#include "scan/unwind/unwind.h"
 #include "tests/inspect/suites.h"
 
 #define UNW_LOCAL_ONLY
@@ -46,16 +46,16 @@ static bool walk(const ucontext_t *from, bool by_signal)
                        note_frame, &walked);
 }
 
-static void walk_volunteer(void *unused)
+static void walk_requester(void *unused)
 {
     (void)unused;
     ended_cleanly = walk(&context, false);
 }
 
-static NOINLINE void volunteer(void)
+static NOINLINE void requester(void)
 {
     EXPECT_CALLER();
-    arch_call_on_stack(&context, side_stack + STACK_BYTES, walk_volunteer, NULL);
+    arch_call_on_stack(&context, side_stack + STACK_BYTES, walk_requester, NULL);
     NO_TAIL_CALL();
 }
 
@@ -82,7 +82,7 @@ static NOINLINE void with_variable_frame(void)
 {
     EXPECT_CALLER();
     hold_in_register(__builtin_alloca(unknown_bytes));
-    recurse(1, volunteer);
+    recurse(1, requester);
     NO_TAIL_CALL();
 }
 
@@ -106,7 +106,7 @@ END_TEST
 
 static void *walk_in_thread(void *unused)
 {
-    recurse(3, volunteer);
+    recurse(3, requester);
     return unused;
 }
 
@@ -180,7 +180,7 @@ START_TEST(walk_opens_no_descriptor_and_keeps_errno)
 {
     int before = lowest_descriptor();
     errno = EDOM;
-    volunteer();
+    requester();
     int error = errno;
     ck_assert(ended_cleanly);
     ck_assert_int_eq(error, EDOM);
@@ -190,7 +190,7 @@ END_TEST
 
 START_TEST(program_can_still_use_libunwind)
 {
-    volunteer();
+    requester();
     void *pcs[MAX_FRAMES];
     int count = unw_backtrace(pcs, MAX_FRAMES);
     ck_assert_int_ge(count, 3);
@@ -226,7 +226,7 @@ START_TEST(walk_does_not_need_loader_lock)
     pthread_t holder;
     pthread_create(&holder, NULL, hold_loader_lock, NULL);
     sem_wait(&parked);
-    recurse(2, volunteer);
+    recurse(2, requester);
     ck_assert(ended_cleanly);
 }
 END_TEST

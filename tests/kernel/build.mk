@@ -5,7 +5,7 @@ $(KERNEL_SUBJECTS): $(BUILD)/%: %.c $(BUILD)/libtracegc.so
 	$(COMPILE) -O2 -pthread $(LDFLAGS) $< -o $@ -L$(BUILD) -ltracegc -Wl,-rpath,'$$ORIGIN/../..'
 
 # Lines of "name number", one for each system call that the library may make.
-$(BUILD)/tests/kernel/calls: scan/sandbox_probe.c
+$(BUILD)/tests/kernel/calls: scan/sandbox/probe.c
 	@mkdir -p $(@D)
 	sed -n 's/^ *{SYS_\([a-z0-9_]*\),.*/\1 SYS_\1/p' $< | sort -u | \
 	    $(CC) -E -P -include sys/syscall.h -x c - | grep . >$@

@@ -1,7 +1,6 @@
 /* What the programs here share: blocks behind every sort of root, and a little garbage. They run
  * with verify=1, which poisons whatever is reclaimed, so a lost block shows at once. */
-#ifndef TESTS_KERNEL_SUBJECT_H
-#define TESTS_KERNEL_SUBJECT_H
+#pragma once
 
 #include "tests/cases/kernel.h"
 #include <tracegc/tracegc.h>
@@ -48,5 +47,3 @@ NOINLINE static void require_a_complete_cycle(void)
     if (after.cycles == before.cycles || after.reclaimed_bytes == before.reclaimed_bytes)
         fail("no cycle reclaimed anything: %s", after.skip_reason ? after.skip_reason : "");
 }
-
-#endif

@@ -1,4 +1,4 @@
-/* The stop protocol of scan/stop.c and scan/parking.c, over two stops. Meanwhile threads start
+/* The stop protocol of scan/threads/stop.c and scan/threads/parking.c, over two stops. Meanwhile threads start
  * and exit, and the first stop may be given up with its signals still on their way.
  *
  * Claims: once a stop succeeds, no thread runs the program until it is resumed; an errand is run;

@@ -1,6 +1,5 @@
 /* What the precise heap's tests share: objects with a header, and a heap in each configuration. */
-#ifndef TESTS_PRECISE_NODES_H
-#define TESTS_PRECISE_NODES_H
+#pragma once
 
 #include <check.h>
 
@@ -69,5 +68,3 @@ void add_weak_tests(TCase *tests);
 void add_finalizer_tests(TCase *tests);
 void add_debug_tests(TCase *tests);
 void add_random_tests(TCase *tests);
-
-#endif

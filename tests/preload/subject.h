@@ -1,6 +1,5 @@
 /* A subject is a program that plays the one scene that its first argument names. */
-#ifndef TESTS_PRELOAD_SUBJECT_H
-#define TESTS_PRELOAD_SUBJECT_H
+#pragma once
 
 #include "tests/cases/case.h"
 
@@ -50,5 +49,3 @@ static inline void collect_cleanly(void)
     scrub();
     tracegc_collect();
 }
-
-#endif

@@ -1,5 +1,5 @@
 REPORT_TESTS := $(BUILD)/tests/report
-REPORT_PARTS := $(filter-out report/main.c report/commands/% report/process/% base/options.c, \
+REPORT_PARTS := $(filter-out report/main.c report/commands/% report/process/% format/options.c, \
     $(COMMAND_SOURCES))
 REPORT_TEST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/command/%.o,$(REPORT_PARTS) tests/report/sketch.c)
 REPORT_UNIT_SOURCES := tests/report/main.c $(wildcard tests/report/*_test.c)

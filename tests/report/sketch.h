@@ -1,8 +1,7 @@
 /* Builds snapshots by hand. Blocks are known by number, and block n has a slot to itself. */
-#ifndef TRACEGC_TESTS_REPORT_SKETCH_H
-#define TRACEGC_TESTS_REPORT_SKETCH_H
+#pragma once
 
-#include "base/snapshot_encoder.h"
+#include "format/snapshot_encoder.h"
 
 enum { SKETCH_SLOT_BYTES = 1024, SKETCH_THREAD = 42 };
 
@@ -44,5 +43,3 @@ void sketch_record(struct sketch *sketch, uint32_t tag, const uint64_t *numbers,
 
 /* A small seeded generator. */
 uint64_t sketch_random(uint64_t *state, uint64_t bound);
-
-#endif

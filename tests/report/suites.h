@@ -1,6 +1,5 @@
 /* The unit tests of the command, and what they share. */
-#ifndef TRACEGC_TESTS_REPORT_SUITES_H
-#define TRACEGC_TESTS_REPORT_SUITES_H
+#pragma once
 
 #include <check.h>
 
@@ -14,5 +13,3 @@ TCase *reader_tests(void);
 /* Both finish the sketch, and assert that it can be read. */
 void read_sketch(struct sketch *sketch, struct snapshot *snapshot, struct graph *graph);
 void add_sketch(struct sketch *sketch, struct findings *findings);
-
-#endif

@@ -4,8 +4,7 @@
  * stands for a block or for an area of roots. Its cells are the places in it that may hold a
  * pointer. [all-hidden] Every address in the model is complemented. A node belongs to the thread
  * that can reach it. */
-#ifndef TESTS_STRESS_MODEL_H
-#define TESTS_STRESS_MODEL_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -71,5 +70,3 @@ void model_put(struct place place, struct held held);
 /* These fail unless memory is as the model says, and each block is still allocated. */
 void model_check(const struct node *node);
 void model_check_tree(const struct node *node);
-
-#endif

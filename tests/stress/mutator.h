@@ -1,6 +1,5 @@
 /* A mutator: a forest, and a succession of threads that change it at random. */
-#ifndef TESTS_STRESS_MUTATOR_H
-#define TESTS_STRESS_MUTATOR_H
+#pragma once
 
 #include "tests/stress/model.h"
 
@@ -37,5 +36,3 @@ void mutators_prepare(void);
 void *mutator_run(void *mutator);
 /* Forgets the trees that were on their way between mutators. */
 void mutators_finish(void);
-
-#endif

@@ -2,7 +2,7 @@
 # undefined-behaviour sanitizers, and under the thread sanitizer. An emulator runs them plain.
 UNIT_NAMES := $(basename $(notdir $(wildcard tests/unit/*_test.c)))
 UNIT_SOURCES := $(filter-out %_test.c tests/unit/main.c,$(wildcard tests/unit/*.c)) \
-    $(wildcard base/*.c scan/*.c collector/*.c collector/heap/*.c collector/mark/*.c)
+    $(filter-out inspect/% runtime/% preload/%,$(LIBRARY_SOURCES))
 UNIT_VARIANTS ?= $(if $(EMULATOR),plain,address thread)
 
 UNIT_FLAGS_plain :=

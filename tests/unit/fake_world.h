@@ -1,7 +1,6 @@
 /* A private heap and collector, in a world whose roots are an array. Results are exact, and a test
  * can play the program between two steps of a cycle, with no threads. */
-#ifndef TESTS_UNIT_FAKE_WORLD_H
-#define TESTS_UNIT_FAKE_WORLD_H
+#pragma once
 
 #include "collector/cycle.h"
 #include "collector/heap/block.h"
@@ -46,5 +45,3 @@ struct cycle_result fake_collect(enum marking marking, unsigned threads);
 void fake_verify_heap(void);
 
 uint64_t fake_random(uint64_t *state);
-
-#endif

@@ -1,8 +1,8 @@
 /* Bytes in flight are found, and the program then reads exactly what it would have. */
 #include "base/os.h"
-#include "scan/kernel_notes.h"
-#include "scan/kernel_pipes.h"
-#include "scan/kernel_sockets.h"
+#include "scan/kernel/handed.h"
+#include "scan/kernel/pipes.h"
+#include "scan/kernel/sockets.h"
 #include "tests/unit/suite.h"
 
 #include <errno.h>
@@ -171,14 +171,14 @@ START_TEST(notes_grow_and_are_replaced_and_erased)
     const uint64_t one = (uint64_t)1 << 40;
     uint64_t olds = 0, sum = 0;
     for (uint32_t i = 0; i < 2 * COUNT; i++)
-        olds += kernel_note_swap(NOTE_EPOLL, i % 2, i % COUNT, one);
+        olds += handed_swap(HANDED_EPOLL, i % 2, i % COUNT, one);
     ck_assert_uint_eq(olds, COUNT * one);
-    kernel_note_swap(NOTE_TIMER, 1, 1, one);
-    ck_assert_uint_eq(kernel_note_swap(NOTE_EPOLL, 1, 1, 7), one);
-    ck_assert(kernel_notes_each(NOTE_EPOLL, add_up, &sum) && sum == (COUNT - 1) * one);
+    handed_swap(HANDED_TIMER, 1, 1, one);
+    ck_assert_uint_eq(handed_swap(HANDED_EPOLL, 1, 1, 7), one);
+    ck_assert(handed_each(HANDED_EPOLL, add_up, &sum) && sum == (COUNT - 1) * one);
     sum = 0;
-    ck_assert(kernel_notes_each(NOTE_EPOLL, add_up, &sum) && sum == (COUNT / 2 - 1) * one);
-    ck_assert_uint_eq(kernel_note_get(NOTE_TIMER, 1, 1), one);
+    ck_assert(handed_each(HANDED_EPOLL, add_up, &sum) && sum == (COUNT / 2 - 1) * one);
+    ck_assert_uint_eq(handed_get(HANDED_TIMER, 1, 1), one);
 }
 END_TEST
 

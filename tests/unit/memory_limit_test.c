@@ -1,4 +1,4 @@
-#include "scan/memory_limit.h"
+#include "scan/memory/memory_limit.h"
 #include "tests/unit/suite.h"
 
 #include <ftw.h>

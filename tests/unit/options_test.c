@@ -1,4 +1,4 @@
-#include "base/options.h"
+#include "format/options.h"
 #include "tests/unit/suite.h"
 
 #include <stdio.h>

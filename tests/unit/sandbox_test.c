@@ -1,5 +1,5 @@
-#include "scan/sandbox_filters.h"
-#include "scan/sandbox_probe.h"
+#include "scan/sandbox/filters.h"
+#include "scan/sandbox/probe.h"
 #include "tests/unit/suite.h"
 
 #include <pthread.h>

@@ -1,6 +1,5 @@
 /* A test program is a table of scenes. Its first argument names the one to play. */
-#ifndef TESTS_INSPECT_PROGRAMS_SCENES_H
-#define TESTS_INSPECT_PROGRAMS_SCENES_H
+#pragma once
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,5 +42,3 @@ static inline int play(char **arguments, const struct scene *scenes)
     scenes->play();
     return 0;
 }
-
-#endif

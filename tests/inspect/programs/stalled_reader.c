@@ -1,5 +1,5 @@
 /* Given a pid, it asks for the graph, prints a line once it starts to come, and reads none. */
-#include "base/channel_protocol.h"
+#include "format/channel_protocol.h"
 #include "scenes.h"
 
 #include <fcntl.h>

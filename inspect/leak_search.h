@@ -1,0 +1,12 @@
+/* Finding what is lost now, without reclaiming it, for a thread that is exiting or asks. */
+#pragma once
+
+#include "format/snapshot_encoder.h"
+
+struct leak_total {
+    uint64_t blocks, bytes;
+};
+
+/* In a job that the thread waits for. With an encoder, it writes the lost blocks and the edges
+ * between them, or else the whole graph. The total means nothing if the world has failed. */
+struct leak_total leak_search(struct snapshot_encoder *encoder, bool whole_graph);

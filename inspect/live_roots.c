@@ -1,0 +1,100 @@
+#include "inspect/live_roots.h"
+
+#include "base/address_map.h"
+#include "inspect/frames.h"
+#include "inspect/notes.h"
+#include "runtime/instance.h"
+
+/* A call from the program into libc, which a thread is in. */
+struct call {
+    struct range frames_below;
+    uintptr_t pc;
+};
+
+struct trimming {
+    struct pointer_finder *finder;
+    struct call asker;
+    ARRAY_OF(struct call) waiters;
+    struct address_map waiter_by_tid;
+};
+
+static struct marker *const marker = &instance.collector.marker;
+
+static void add_pointer(uintptr_t value)
+{
+    marker_add_pointer(marker, value);
+}
+
+static struct call add_registers(const struct stopped_thread *thread, void (*passed)(uintptr_t))
+{
+    struct program_state state = frames_program_state(thread, passed);
+    for (size_t i = 0; i < COUNT_OF(state.registers); i++)
+        add_pointer(state.registers[i]);
+    add_pointer(thread->thread_pointer);
+    return (struct call){{arch_context_sp(thread->context) - ARCH_RED_ZONE_BYTES, state.sp},
+                         state.pc};
+}
+
+static void find_waiters(struct trimming *trimming)
+{
+    const struct stopped_world *stopped = &instance.process.stopped;
+    for (size_t i = 0; i < stopped->threads.count; i++) {
+        const struct stopped_thread *thread = &stopped->threads.items[i];
+        if (!frames_in_system_call(thread))
+            continue;
+        struct call waiter = add_registers(thread, add_pointer);
+        struct address_entry entry = {(uintptr_t)thread->tid, {trimming->waiters.count}};
+        if (waiter.pc && array_push(&trimming->waiters, waiter))
+            address_map_put(&trimming->waiter_by_tid, entry);
+    }
+}
+
+static void add_if_from_this_call(void *argument, uintptr_t address, const struct slot *target)
+{
+    (void)address;
+    const struct call *waiter = argument;
+    site_id site = notes_of_slot(target).site;
+    size_t index = 0, count = sites_frame_count(site);
+    while (index < count && frames_is_runtime(sites_frame(site, index)->module))
+        index++;
+    if (index == count || sites_frame(site, index)->address + 1 == waiter->pc)
+        add_pointer(target->start);
+}
+
+static void add_part(struct root root, struct range part)
+{
+    root.range = range_overlap(root.range, part);
+    if (range_bytes(root.range))
+        marker_add_root(marker, &root);
+}
+
+static void add_root(void *argument, const struct root *root)
+{
+    struct trimming *trimming = argument;
+    const struct address_entry *entry =
+        address_map_get(&trimming->waiter_by_tid, (uintptr_t)root->tid);
+    struct call *call = entry ? &trimming->waiters.items[entry->values[0]] : &trimming->asker;
+    struct root doubtful = *root;
+    if (root->kind != ROOT_REGISTERS || (!entry && root->tid != instance.process.requester->tid)) {
+        doubtful.range =
+            range_overlap(root->range, root->is_copy ? (struct range){0} : call->frames_below);
+        if (!range_bytes(doubtful.range)) {
+            marker_add_root(marker, root);
+            return;
+        }
+        add_part(*root, (struct range){0, doubtful.range.start});
+        add_part(*root, (struct range){doubtful.range.end, UINTPTR_MAX});
+    }
+    if (entry)
+        pointers_in_root(trimming->finder, &doubtful, add_if_from_this_call, call);
+}
+
+void live_roots_mark(struct pointer_finder *finder)
+{
+    struct trimming trimming = {finder, .asker = add_registers(instance.process.requester, NULL)};
+    if (instance.checked)
+        find_waiters(&trimming);
+    collector_each_root(&instance.collector, ROOTS_ALL, add_root, &trimming);
+    array_release(&trimming.waiters);
+    own_unmap(trimming.waiter_by_tid.entries);
+}

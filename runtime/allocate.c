@@ -1,0 +1,210 @@
+#include "runtime/allocate.h"
+
+#include "collector/heap/arena.h"
+#include "collector/heap/purge.h"
+#include "collector/heap/zero.h"
+#include "inspect/sampling.h"
+#include "preload/foreign.h"
+#include "runtime/checked.h"
+#include "runtime/confined.h"
+#include "runtime/instance.h"
+#include "runtime/lsan.h"
+#include "runtime/meter.h"
+#include "runtime/misuse.h"
+#include "runtime/schedule.h"
+
+#include <string.h>
+
+static struct heap *const heap = &instance.heap;
+
+static bool is_scrubbing(void)
+{
+    return atomic_load_explicit(&heap->scrubbing, memory_order_relaxed);
+}
+
+/* Gives back what is merely set aside, if it must. */
+static void *allocate_frugally(struct cache *cache, struct request request)
+{
+    void *block;
+    unsigned refusals;
+    do {
+        schedule_await_growth();
+        refusals = heap->refusals;
+        if ((block = block_allocate(heap, cache, request)))
+            break;
+        if (cache_is_real(cache))
+            cache_drain(heap, cache);
+        arenas_trim(heap);
+        purge_all(heap);
+    } while (!(block = block_allocate(heap, cache, request)) && refusals != heap->refusals);
+    return block;
+}
+
+/* Other threads may take what a cycle frees, so this goes on for a while if cycles find garbage. */
+static NOINLINE void *allocate_in_distress(struct cache *cache, struct request request)
+{
+    enum { MOST_CYCLES = 8 };
+    if (request.bytes / CHUNK_BYTES >= heap->most_chunks)
+        return NULL;
+    if (confined_to_brk())
+        return confined_allocate(request.bytes, request.alignment, request.zeroed);
+    const struct statistics *statistics = &instance.collector.statistics;
+    void *block = allocate_frugally(cache, request);
+    bool fruitful = true;
+    for (int cycles = 0; !block && fruitful && cycles < MOST_CYCLES; cycles++) {
+        uint64_t reclaimed_bytes = statistics->reclaimed_bytes;
+        schedule_last_resort();
+        block = allocate_frugally(cache, request);
+        fruitful = statistics->reclaimed_bytes > reclaimed_bytes;
+    }
+    return block;
+}
+
+static NOINLINE void *allocate_metered(size_t bytes, size_t alignment, bool zeroed)
+{
+    void *block = NULL;
+    if (LIKELY(bytes <= PTRDIFF_MAX)) {
+        struct cache *cache = thread_own_cache();
+        struct request request = {bytes, alignment, zeroed};
+        struct sample sample = meter_charge(cache, bytes);
+        /* Before there is a new block, whose address would be left lying in our frames. */
+        schedule_poll(bytes);
+        if (UNLIKELY(!(block = block_allocate(heap, cache, request))))
+            block = allocate_in_distress(cache, request);
+        if (UNLIKELY(sample.site))
+            sampling_attach(block, sample);
+        if (UNLIKELY(lsan_is_disabled()))
+            collector_set_kept(&instance.collector, (uintptr_t)block, true);
+        if (UNLIKELY(is_scrubbing() || sample.site))
+            thread_wipe_dead_frames();
+    }
+    if (UNLIKELY(!block))
+        errno = ENOMEM;
+    return block;
+}
+
+static NOINLINE void *allocate_first(size_t bytes, size_t alignment, bool zeroed)
+{
+    if (instance_make_heap())
+        return allocate_slow(bytes, alignment, zeroed);
+    errno = ENOMEM;
+    return NULL;
+}
+
+void *allocate_slow(size_t bytes, size_t alignment, bool zeroed)
+{
+    if (UNLIKELY(!atomic_load_explicit(&instance.has_heap, memory_order_acquire)))
+        return allocate_first(bytes, alignment, zeroed);
+    /* In a signal handler that interrupted us. With one thread, glibc would not wait either. */
+    if (UNLIKELY(lock_is_held_here()))
+        return confined_allocate(bytes, alignment, zeroed);
+    return instance.checked ? checked_allocate(bytes, alignment)
+                            : allocate_metered(bytes, alignment, zeroed);
+}
+
+void *allocate_aligned(size_t bytes, size_t alignment)
+{
+    if (alignment <= GRANULE_BYTES)
+        return allocate(bytes);
+    if (alignment > PTRDIFF_MAX + (size_t)1) {
+        errno = EINVAL;
+        return NULL;
+    }
+    return allocate_slow(bytes, (size_t)2 << log2_floor(alignment - 1), false);
+}
+
+/* False if the address belongs to another allocator, as it does when a library that was opened
+ * with RTLD_DEEPBIND has handed the program a block of glibc's. */
+static bool find_block(void *block, struct slot *slot, const char *function, const void *caller)
+{
+    uintptr_t address = (uintptr_t)block;
+    if (LIKELY(heap_resolve(heap, address, slot) && slot->start == address &&
+               (state_load(slot->state) & SLOT_LIVE_BIT))) {
+        if (UNLIKELY(state_load(slot->state) & SLOT_CONDEMNED) && caller)
+            misuse_of_condemned(slot, function, caller);
+        return true;
+    }
+    misuse_unless_foreign(address, function);
+    return false;
+}
+
+static void free_block(const struct slot *slot)
+{
+    if (instance.checked) {
+        checked_free(slot);
+        return;
+    }
+    /* In such a handler, the block is left for the collector. */
+    if (UNLIKELY(lock_is_held_here()))
+        return;
+    sampling_forget(slot);
+    block_free(heap, thread_cache_for_free(), slot);
+}
+
+void release_slow(void *block, const void *caller)
+{
+    struct slot slot;
+    if (LIKELY(find_block(block, &slot, "free", caller)))
+        free_block(&slot);
+    else
+        foreign_free(block);
+}
+
+void release_into_full_cache(void *block, slot_state *state, size_t size_class)
+{
+    struct cache *cache = thread_cache;
+    if (UNLIKELY(lock_is_held_here()))
+        return;
+    cache_flush(heap, cache, (unsigned)size_class);
+    cache_push(cache, size_class, (struct taken){block, state});
+}
+
+static bool resize_in_place(struct slot *slot, size_t bytes)
+{
+    size_t old_bytes = slot->bytes;
+    if (bytes > old_bytes + LARGEST_SLOT_BYTES / 8 && old_bytes >= LARGEST_SLOT_BYTES) {
+        meter_charge(thread_own_cache(), bytes - old_bytes);
+        schedule_poll(bytes - old_bytes);
+    }
+    if (!block_resize(heap, slot, bytes))
+        return false;
+    *slot = span_slot(heap, slot->span, slot_index(slot));
+    if (slot->bytes > old_bytes)
+        sampling_grown(slot);
+    else if (cache_should_scrub(heap, thread_cache, slot->bytes - bytes))
+        zero_used_start((struct range){slot->start + bytes, slot->start + slot->bytes});
+    return true;
+}
+
+void *resize_slow(void *block, size_t bytes, const void *caller)
+{
+    struct slot slot;
+    if (!find_block(block, &slot, "realloc", caller))
+        return foreign_realloc(block, bytes);
+    if (instance.checked && bytes)
+        return checked_resize(&slot, bytes);
+    void *moved = NULL;
+    if (bytes) {
+        bool in_place = bytes <= PTRDIFF_MAX && resize_in_place(&slot, bytes);
+        if (in_place)
+            return block;
+        int saved_errno = errno;
+        if (!(moved = allocate(block_room_to_grow(slot.bytes, bytes))) &&
+            !(moved = allocate(bytes)))
+            return bytes < slot.bytes ? (errno = saved_errno, block) : NULL;
+        errno = saved_errno;
+        block_move(heap, moved, &slot, bytes);
+        if (UNLIKELY(state_load(slot.state) & SLOT_KEPT))
+            collector_set_kept(&instance.collector, (uintptr_t)moved, true);
+    }
+    free_block(&slot);
+    return moved;
+}
+
+size_t usable_bytes_slow(void *block)
+{
+    struct slot slot;
+    /* [padded] */
+    return find_block(block, &slot, "malloc_usable_size", NULL) ? slot.bytes - 1
+                                                                : foreign_usable_bytes(block);
+}

@@ -1,0 +1,259 @@
+#include "runtime/calls/call.h"
+
+#include "base/os.h"
+#include "runtime/calls/mask.h"
+#include "runtime/calls/transfer.h"
+#include "runtime/calls/watch.h"
+#include "runtime/driver.h"
+
+#include <linux/aio_abi.h>
+#include <linux/futex.h>
+#include <linux/io_uring.h>
+#include <pthread.h>
+#include <sys/single_threaded.h>
+#include <sys/socket.h>
+
+enum timing {
+    UNTIMED, /* or timed by a deadline, which needs no correction */
+    MILLISECONDS,
+    TIMESPEC,
+    TIMEVAL,
+    BY_DESCRIPTOR, /* a transfer */
+};
+
+/* Positions count arguments from 1, so that 0 is none. */
+struct shape {
+    uint8_t timing;
+    uint8_t timeout;
+    uint8_t remainder; /* where the kernel writes the time that was left */
+    uint8_t mask;
+    bool mask_is_reference;
+};
+
+static const struct shape shapes[] = {
+#ifdef SYS_poll
+    [SYS_poll] = {MILLISECONDS, .timeout = 3},
+    [SYS_select] = {TIMEVAL, .timeout = 5, .remainder = 5},
+    [SYS_epoll_wait] = {MILLISECONDS, .timeout = 4},
+#endif
+    [SYS_nanosleep] = {TIMESPEC, .timeout = 1, .remainder = 2},
+    [SYS_clock_nanosleep] = {TIMESPEC, .timeout = 3, .remainder = 4},
+    [SYS_ppoll] = {TIMESPEC, .timeout = 3, .remainder = 3, .mask = 4},
+    [SYS_pselect6] = {TIMESPEC, .timeout = 5, .remainder = 5, .mask = 6, .mask_is_reference = true},
+    [SYS_epoll_pwait] = {MILLISECONDS, .timeout = 4, .mask = 5},
+    [SYS_epoll_pwait2] = {TIMESPEC, .timeout = 4, .mask = 5},
+    [SYS_rt_sigsuspend] = {UNTIMED, .mask = 1},
+    [SYS_rt_sigtimedwait] = {TIMESPEC, .timeout = 3, .mask = 1},
+    [SYS_semtimedop] = {TIMESPEC, .timeout = 4},
+    [SYS_futex] = {TIMESPEC, .timeout = 4},
+    [SYS_io_getevents] = {TIMESPEC, .timeout = 5},
+    [SYS_io_pgetevents] = {TIMESPEC, .timeout = 5, .mask = 6, .mask_is_reference = true},
+#define TRANSFER_SHAPE(name, ...) [SYS_##name] = {.timing = BY_DESCRIPTOR},
+    TRANSFER_CALLS(TRANSFER_SHAPE)};
+
+static ALWAYS_INLINE struct shape shape_of(const struct system_call *made)
+{
+    long number = made->number;
+    if ((size_t)number >= COUNT_OF(shapes) ||
+        (number == SYS_futex && ((int)made->arguments[1] & FUTEX_CMD_MASK) != FUTEX_WAIT) ||
+        (number == SYS_clock_nanosleep && made->arguments[1] & TIMER_ABSTIME))
+        return (struct shape){0};
+    return shapes[number];
+}
+
+int call_mask_position(long number, bool *is_reference)
+{
+    struct shape shape = shape_of(&(struct system_call){.number = number});
+    *is_reference = shape.mask_is_reference;
+    return shape.mask - 1;
+}
+
+static void *pointer_at(const struct call *call, unsigned position)
+{
+    return position ? (void *)call->made.arguments[position - 1] : NULL;
+}
+
+static bool has_timeout(const struct call *call, struct shape shape)
+{
+    if (shape.timing == MILLISECONDS)
+        return (int)call->made.arguments[shape.timeout - 1] > 0;
+    return pointer_at(call, shape.timeout);
+}
+
+static uint64_t read_clock_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
+/* A relative sleep on the real-time clock ignores its being set. */
+static uint64_t now_ns(const struct call *call)
+{
+    clockid_t clock = (clockid_t)call->made.arguments[0];
+    if (call->made.number != SYS_clock_nanosleep || clock == CLOCK_REALTIME)
+        return os_now_ns();
+    uint64_t now = read_clock_ns(clock);
+    errno = call->saved_errno;
+    return now;
+}
+
+static void begin_mask(struct call *call, struct shape shape)
+{
+    const void *mask = pointer_at(call, shape.mask);
+    if (mask && shape.mask_is_reference)
+        mask = ((const struct mask_reference *)mask)->set;
+    call->outer_added_mask = atomic_load_explicit(&watch.added_mask, memory_order_relaxed);
+    atomic_store_explicit(&watch.added_mask, 0, memory_order_relaxed);
+    atomic_store_explicit(&watch.waiting_mask, mask ? *mask_word(mask) : 0, memory_order_relaxed);
+}
+
+static void end_mask(const struct call *call)
+{
+    atomic_store_explicit(&watch.waiting_mask, 0, memory_order_relaxed);
+    uint64_t added = atomic_load_explicit(&watch.added_mask, memory_order_relaxed);
+    atomic_store_explicit(&watch.added_mask, call->outer_added_mask, memory_order_relaxed);
+    if (added)
+        os_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &added, NULL, sizeof added);
+}
+
+void call_begin(struct call *call)
+{
+    struct shape shape = shape_of(&call->made);
+    call->saved_errno = errno;
+    if (shape.timing == BY_DESCRIPTOR) {
+        /* Sockets and terminals count their timeouts in ticks too, and this clock is cheaper. */
+        call->began_ns = read_clock_ns(CLOCK_MONOTONIC_COARSE);
+        if (call->made.number == SYS_recvmsg && call->made.arguments[2] & MSG_WAITALL) {
+            const struct msghdr *message = pointer_at(call, 2);
+            call->saved.control_bytes = message ? message->msg_controllen : 0;
+        }
+    } else if (has_timeout(call, shape)) {
+        call->began_ns = now_ns(call);
+        if (pointer_at(call, shape.remainder))
+            memcpy(&call->saved.time, pointer_at(call, shape.remainder), sizeof call->saved.time);
+    }
+    if (shape.mask)
+        begin_mask(call, shape);
+    call->outer_state = watch_state();
+    watch_set_state(WATCH_OPEN);
+}
+
+static bool seems_interrupted(const struct call *call, long result)
+{
+    return result == -EINTR ||
+           (result > 0 && shape_of(&call->made).timing == BY_DESCRIPTOR &&
+            driver_was_busy_since(call->began_ns) && transfer_fell_short(call, result));
+}
+
+long call_retry(const struct call *call, const struct system_call *step)
+{
+    int type = PTHREAD_CANCEL_DEFERRED;
+    watch_take_cut();
+    if (call->is_cancellation_point)
+        pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
+    long result = arch_call_guarded(&watch.state, step);
+    if (call->is_cancellation_point)
+        pthread_setcanceltype(type, NULL);
+    if (result == -EINTR && !__libc_single_threaded)
+        watch_note_stray_interruption();
+    return result;
+}
+
+static uint64_t timeout_ns(const struct call *call, struct shape shape)
+{
+    if (shape.timing == MILLISECONDS)
+        return (unsigned)call->made.arguments[shape.timeout - 1] * MS_NS;
+    struct timespec time;
+    memcpy(&time, pointer_at(call, shape.timeout), sizeof time);
+    if (shape.timing == TIMEVAL)
+        time.tv_nsec *= (long)US_NS;
+    return call_ns_of(time);
+}
+
+/* A struct timeval is laid out alike, with microseconds in place of nanoseconds. */
+static struct timespec time_left(const struct call *call, struct shape shape, uint64_t total_ns)
+{
+    uint64_t left_ns = total_ns - min_size(total_ns, now_ns(call) - call->began_ns);
+    uint64_t unit_ns = shape.timing == MILLISECONDS ? MS_NS : shape.timing == TIMEVAL ? US_NS : 1;
+    struct timespec left = call_timespec_of((left_ns + unit_ns - 1) / unit_ns * unit_ns);
+    left.tv_nsec /= (long)unit_ns;
+    return left;
+}
+
+/* io_getevents gives up what it has gathered. Points the step at the rest, if any is owed. */
+static bool owes_events(struct system_call *step, long result)
+{
+    if ((step->number != SYS_io_getevents && step->number != SYS_io_pgetevents) || result <= 0 ||
+        result >= step->arguments[1])
+        return false;
+    step->arguments[1] -= result;
+    step->arguments[2] -= result;
+    step->arguments[3] += result * (long)sizeof(struct io_event);
+    return true;
+}
+
+static long resume_wait(const struct call *call, struct shape shape, long result)
+{
+    bool is_timed = has_timeout(call, shape);
+    struct system_call step = call->made;
+    long gathered = owes_events(&step, result) ? result : 0;
+    if (result != -EINTR && !gathered)
+        return result;
+
+    void *remainder = is_timed ? pointer_at(call, shape.remainder) : NULL;
+    if (remainder) {
+        memcpy(remainder, &call->saved.time, sizeof call->saved.time);
+        step.arguments[shape.remainder - 1] = 0;
+    }
+    uint64_t total_ns = is_timed ? timeout_ns(call, shape) : 0;
+    struct timespec left;
+    for (bool again = true; again;) {
+        if (is_timed) {
+            left = time_left(call, shape, total_ns);
+            step.arguments[shape.timeout - 1] =
+                shape.timing == MILLISECONDS ? left.tv_sec * 1000 + left.tv_nsec : (long)&left;
+        }
+        result = call_retry(call, &step);
+        again = watch_take_cut() && (result == -EINTR || owes_events(&step, result));
+        gathered += again && result > 0 ? result : 0;
+    }
+    if (remainder && (result == -EINTR || shape.remainder == shape.timeout)) {
+        left = result ? time_left(call, shape, total_ns) : (struct timespec){0};
+        memcpy(remainder, &left, sizeof left);
+    }
+    /* The word changed in the meantime, and whoever changed it found nobody to wake. */
+    if (step.number == SYS_futex && result == -EAGAIN)
+        return 0;
+    return gathered ? gathered + (result > 0 ? result : 0) : result;
+}
+
+static bool can_repeat(const struct system_call *made)
+{
+    if (made->number == SYS_io_uring_enter)
+        return !(made->arguments[3] & IORING_ENTER_EXT_ARG);
+    return made->number != SYS_close && made->number != SYS_restart_syscall;
+}
+
+static NOINLINE long resume(struct call *call, long result)
+{
+    struct shape shape = shape_of(&call->made);
+    if (shape.timing == BY_DESCRIPTOR)
+        result = transfer_resume(call, result);
+    else if (can_repeat(&call->made))
+        result = resume_wait(call, shape, result);
+    errno = call->saved_errno;
+    return result;
+}
+
+long call_end(struct call *call, long result)
+{
+    if (!__libc_single_threaded && UNLIKELY(seems_interrupted(call, result)))
+        watch_note_stray_interruption();
+    if (UNLIKELY(watch_state() & WATCH_CUT))
+        result = resume(call, result);
+    watch_set_state(call->outer_state);
+    if (shape_of(&call->made).mask)
+        end_mask(call);
+    return result;
+}

@@ -1,0 +1,213 @@
+#include "runtime/check.h"
+
+#include "base/print.h"
+#include "inspect/check_events.h"
+#include "inspect/describe.h"
+#include "inspect/leak_search.h"
+#include "inspect/notes.h"
+#include "runtime/driver.h"
+#include "runtime/instance.h"
+#include "runtime/lsan.h"
+#include "runtime/next.h"
+#include "runtime/runtime.h"
+
+#include <dlfcn.h>
+#include <spawn.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+/* A thread that exits beside another waits for that one's look, unless it is its own, interrupted.
+ */
+#define LAST_LOOK_PATIENCE_NS (60 * SECOND_NS)
+
+enum { LEAK_STATUS = 23 };
+
+struct look {
+    uint64_t flags; /* enum snapshot_process_flag */
+    struct lsan_wishes wishes;
+    struct leak_total lost;
+    reason failure;
+    bool finishes; /* the job sends the last event, since the program may have no descriptor left */
+    bool saved;
+    char file_name[CHECK_FILE_NAME_BYTES];
+};
+
+static struct lock last_look_lock;
+static bool looked_last, bypassed;
+static THREAD_LOCAL bool looking_last;
+
+static bool write_to_file(void *fd, const void *bytes, size_t count)
+{
+    return os_write_all((int)(intptr_t)fd, bytes, count);
+}
+
+static void write_suppressions(struct snapshot_encoder *encoder, const char *text)
+{
+    for (size_t bytes; text && (bytes = strnlen(text, SNAPSHOT_MAX_STRING_BYTES)); text += bytes) {
+        snapshot_put_record(encoder, SNAPSHOT_SUPPRESSIONS);
+        snapshot_put_bytes(encoder, text, bytes);
+    }
+}
+
+static void save_snapshot(struct look *look)
+{
+    static struct snapshot_encoder encoder;
+    long fd = check_events_create_file(look->file_name);
+    if (fd < 0)
+        return;
+    snapshot_encoder_start(&encoder, write_to_file, (void *)fd);
+    describe_process(&encoder, look->flags);
+    write_suppressions(&encoder, look->wishes.suppressions);
+    if (!look->wishes.turned_off)
+        look->lost = leak_search(&encoder, check_events_graph_is_wanted());
+    if (world_failure(instance.collector.world))
+        describe_incomplete(&encoder, world_failure(instance.collector.world));
+    if (bypassed)
+        describe_incomplete(&encoder,
+                            "the executable has a malloc of its own, whose blocks are unseen");
+    describe_modules(&encoder);
+    look->saved = snapshot_encoder_finish(&encoder);
+    os_close((int)fd);
+    if (look->saved && look->finishes)
+        check_events_send(CHANNEL_EVENT_FINISHED, instance.pid, look->file_name);
+}
+
+static void look_in_job(void *argument)
+{
+    struct look *look = argument;
+    if (instance.checked) {
+        save_snapshot(look);
+    } else if (!look->wishes.turned_off) {
+        look->lost = leak_search(NULL, false);
+        look->lost.blocks += instance.collector.statistics.reclaimed_blocks;
+        look->lost.bytes += instance.collector.statistics.reclaimed_bytes;
+    }
+    look->failure = world_failure(instance.collector.world);
+}
+
+static void print_summary(const struct look *look)
+{
+    const struct statistics *statistics = &instance.collector.statistics;
+    uint64_t reclaimed_bytes = statistics->reclaimed_bytes;
+    if (look->failure)
+        print_line("leaks: incomplete, since %s; %lu bytes in %lu blocks were lost and reclaimed "
+                   "before that (slot sizes)",
+                   look->failure, reclaimed_bytes, (uint64_t)statistics->reclaimed_blocks);
+    else if (look->lost.blocks)
+        print_line("leaks: %lu bytes in %lu blocks provably lost so far, %lu of those bytes "
+                   "reclaimed (slot sizes); `tracegc check` shows where",
+                   look->lost.bytes, look->lost.blocks, reclaimed_bytes);
+    else
+        print_line("leaks: 0 bytes in 0 blocks provably lost so far");
+}
+
+static struct look take_look(uint64_t flags, bool finishes)
+{
+    struct look look = {flags, lsan_ask_program(), .failure = driver_cancelled,
+                        .finishes = finishes};
+    driver_run(&(struct job){.run = look_in_job, .argument = &look, .waits = true, .queues = true});
+    if (instance.options.leaks && !instance.checked && !look.wishes.turned_off)
+        print_summary(&look);
+    return look;
+}
+
+static bool ask_command(const struct look *look)
+{
+    bool any_lost = !look->failure && look->lost.blocks;
+    return look->saved && any_lost ? check_events_ask(look->file_name, any_lost) : any_lost;
+}
+
+/* Returns whether the command was asked and found a leak. */
+static bool look_last(bool asks)
+{
+    if ((!instance.checked && !instance.options.leaks) || looking_last ||
+        !runtime_is_own_process() ||
+        !lock_acquire_until(&last_look_lock, os_now_ns() + LAST_LOOK_PATIENCE_NS))
+        return false;
+    looking_last = true;
+    bool lost = false;
+    if (!looked_last) {
+        struct look look = take_look(SNAPSHOT_PROCESS_AT_EXIT, !asks);
+        lost = asks && instance.checked && ask_command(&look);
+        if (asks && look.saved)
+            check_events_send(CHANNEL_EVENT_FINISHED, instance.pid, look.file_name);
+    }
+    looked_last = true;
+    looking_last = false;
+    lock_release(&last_look_lock);
+    return lost;
+}
+
+void check_at_exit(void)
+{
+    look_last(false);
+}
+
+void check_early(void)
+{
+    if (look_last(true))
+        _exit(LEAK_STATUS);
+}
+
+bool check_now(void)
+{
+    int saved_errno = errno;
+    struct look look = take_look(0, false);
+    errno = saved_errno;
+    return ask_command(&look);
+}
+
+/* The executable's own malloc comes before any library's. It may be a wrapper that calls ours. */
+static bool program_has_own_allocator(void)
+{
+    void *(*theirs)(size_t) = (void *(*)(size_t))dlsym(RTLD_DEFAULT, "malloc");
+    if (modules_at((uintptr_t)theirs) == modules_at((uintptr_t)&last_look_lock))
+        return false;
+    void *block = theirs(1);
+    bool own = block && !range_holds(heap_range(&instance.heap), (uintptr_t)block);
+    ((void (*)(void *))dlsym(RTLD_DEFAULT, "free"))(block);
+    return own;
+}
+
+static void announce(void)
+{
+    const char *name = (const char *)getauxval(AT_EXECFN);
+    check_events_send(CHANNEL_EVENT_STARTED, instance.pid, name ? name : "");
+}
+
+void check_start(void)
+{
+    announce();
+    bypassed = instance.checked && program_has_own_allocator();
+}
+
+void check_after_fork_in_child(void)
+{
+    last_look_lock = (struct lock){0};
+    looked_last = false;
+    notes_forks++;
+    announce();
+}
+
+/* Its parent ends inside libc, past every exit handler and wrapper. */
+EXPORT int daemon(int keeps_directory, int keeps_descriptors)
+{
+    check_at_exit();
+    return NEXT(daemon)(keeps_directory, keeps_descriptors);
+}
+
+/* A child that never loads the library would otherwise go unmentioned. */
+#define WRAP_SPAWN(name) \
+    EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions, \
+                    const posix_spawnattr_t *attributes, char *const arguments[], \
+                    char *const environment[]) \
+    { \
+        pid_t own, *child = pid ? pid : &own; \
+        int error = NEXT(name)(child, path, actions, attributes, arguments, environment); \
+        if (!error) \
+            check_events_send(CHANNEL_EVENT_SPAWNED, *child, path); \
+        return error; \
+    }
+
+WRAP_SPAWN(posix_spawn)
+WRAP_SPAWN(posix_spawnp)

@@ -1,0 +1,34 @@
+/* The one heap and collector of the process. They are set up by the first allocation, which may
+ * come before any constructor. Cycles begin only after ours has run. */
+#pragma once
+
+#include "collector/audit.h"
+#include "collector/policy/pacer.h"
+#include "format/options.h"
+#include "scan/process.h"
+
+struct instance {
+    _Atomic bool has_heap; /* releases the options and the heap */
+    _Atomic int pid;       /* 0 until the constructor has run */
+    bool checked;          /* by `tracegc check` */
+    struct options options;
+    struct pacer pacer;
+    struct audit audit;
+    struct collector collector;
+    struct heap heap;
+    struct process process;
+};
+
+extern __attribute__((visibility("hidden"))) struct instance instance;
+
+/* False only if the address space has no room for a heap. */
+bool instance_make_heap(void);
+
+static inline bool instance_has_heap(void)
+{
+    return LIKELY(atomic_load_explicit(&instance.has_heap, memory_order_acquire)) ||
+           instance_make_heap();
+}
+
+/* Whether memory is to be zeroed between owners whatever the cycles find. */
+bool instance_always_scrubs(void);

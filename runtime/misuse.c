@@ -1,0 +1,46 @@
+#include "runtime/misuse.h"
+
+#include "base/check.h"
+#include "base/print.h"
+#include "runtime/instance.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+void misuse_unless_foreign(uintptr_t address, const char *function)
+{
+    struct heap *heap = &instance.heap;
+    if (!range_holds(heap_range(heap), address))
+        return;
+    size_t index = (address - heap->base) >> CHUNK_SHIFT;
+    const struct span *chunk = &heap->spans[index];
+    if (span_kind(chunk) == SPAN_FOREIGN && index > 0)
+        return;
+    struct slot slot;
+    bool in_slot = heap_resolve(heap, address, &slot);
+    bool in_free_span = span_kind(chunk) == SPAN_FREE || span_kind(chunk) == SPAN_PURGING;
+    void *pointer = (void *)address;
+    if (in_slot ? slot.start != address : !in_free_span || address % GRANULE_BYTES)
+        check_fail("%s(%p): invalid pointer: it is not the start of a block", function, pointer);
+    if (in_slot ? state_load(slot.state) & SLOT_RECLAIMED : chunk->reclaimed)
+        check_fail("%s(%p): the collector reclaimed this block, as it saw no pointer to it; "
+                   "the program may hide pointers, so run it with TRACEGC_OPTIONS=mode=audit",
+                   function, pointer);
+    check_fail("%s(%p): double free: the block is already free", function, pointer);
+}
+
+void misuse_of_condemned(const struct slot *slot, const char *function, const void *caller)
+{
+    char place[256];
+    struct dl_find_object object;
+    if (_dl_find_object((void *)caller, &object) == 0) {
+        const struct link_map *module = object.dlfo_link_map;
+        print_format(place, sizeof place, "%s+0x%lx",
+                     module->l_name[0] ? module->l_name : program_invocation_name,
+                     (uintptr_t)caller - module->l_addr);
+    } else {
+        print_format(place, sizeof place, "%p", caller);
+    }
+    atomic_fetch_and(slot->state, (uint8_t)~SLOT_CONDEMNED);
+    audit_note_use(&instance.audit, slot, function, place);
+}

@@ -1,0 +1,37 @@
+/* The way from a wrapper to the function that it hides: NEXT(close)(fd).
+ *
+ * It finds what dlsym(RTLD_NEXT) would, on first use, but takes no lock, allocates nothing and
+ * keeps errno. So it works before constructors, in signal handlers, in a vfork child and in a
+ * forked child that inherited the loader's lock. */
+#pragma once
+
+#include "base/bits.h"
+
+#include <stdatomic.h>
+
+/* The code of the next definition's default version. Empty if there is none. */
+struct range next_find(const char *name);
+
+/* Edits the next definition's symbol table, so that whoever looks there finds `function`. */
+void next_redirect(const char *name, void *function);
+
+/* The same for every function that we export and that `is_wanted`, which then leads to ours. NEXT()
+ * still finds the originals. One thread at a time may call these two. */
+void next_redirect_exports(bool (*is_wanted)(const char *name));
+
+/* Finds the function and stores it in *cache. Aborts if there is none. */
+__attribute__((cold, returns_nonnull)) void *next_resolve(void *_Atomic *cache, const char *name);
+
+/* Before a return whose call must leave no frame. GCC sees to that by itself when it optimises. */
+#if __has_attribute(musttail)
+#define TAIL_CALL __attribute__((musttail))
+#else
+#define TAIL_CALL
+#endif
+
+#define NEXT(name) \
+    ({ \
+        static void *_Atomic next_cache; \
+        void *next_known = atomic_load_explicit(&next_cache, memory_order_relaxed); \
+        (__typeof__(&(name)))(LIKELY(next_known) ? next_known : next_resolve(&next_cache, #name)); \
+    })

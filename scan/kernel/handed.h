@@ -1,0 +1,43 @@
+/* What our wrappers saw the program hand to the kernel, for when the kernel will not say. Nothing
+ * here takes a lock, so it is safe in signal handlers and wherever a stop finds a thread. */
+#pragma once
+
+#include "base/bits.h"
+
+/* A note is a value under a kind and two small numbers. */
+enum handed_kind {
+    HANDED_EPOLL = 1,      /* the epoll descriptor, the watched descriptor */
+    HANDED_TIMER,          /* 0, the timer */
+    HANDED_QUEUE,          /* 0, the message queue: the value for its notification */
+    HANDED_QUEUE_THREAD,   /* 0, the message queue: glibc has left a block of its own with it */
+    HANDED_PROCESS_SIGNAL, /* the signal, a serial number */
+    HANDED_THREAD_SIGNAL,  /* the same, for a signal that was sent to one thread */
+    HANDED_AIO_CONTEXT,    /* 0, the context's page */
+    HANDED_SYSTEM_V_QUEUE, /* 0, the queue: the program has sent to it */
+};
+
+/* Replaces the note and returns the old value. A value too small to be an address erases it. */
+uint64_t handed_swap(enum handed_kind kind, uint32_t major, uint32_t minor, uint64_t value);
+uint64_t handed_get(enum handed_kind kind, uint32_t major, uint32_t minor);
+
+/* In a stop. The visitor returns whether to keep the note. False if any of this kind was ever
+ * lost for lack of memory. */
+typedef bool handed_fn(void *argument, uint32_t major, uint64_t value);
+bool handed_each(enum handed_kind kind, handed_fn *visit, void *argument);
+
+/* glibc will queue this signal by itself, with a value that may be a pointer. The set has bit N-1
+ * for signal N. */
+void handed_add_unseen_signal(int signal);
+uint64_t handed_unseen_signals(void);
+
+/* The program has made a userfaultfd, so a load from its memory may wait for one of its threads. */
+void handed_add_userfaultfd(void);
+bool handed_has_userfaultfd(void);
+
+/* A thread may have a descriptor table that the others do not share. */
+void handed_add_split_descriptors(void);
+bool handed_has_split_descriptors(void);
+
+/* The program has mapped a file on disk as shared, and could write to it. */
+void handed_add_shared_file(void);
+bool handed_has_shared_file(void);

@@ -1,0 +1,250 @@
+#include "scan/kernel/roots.h"
+
+#include "base/emulator.h"
+#include "base/os.h"
+#include "base/print.h"
+#include "base/proc_text.h"
+#include "scan/kernel/handed.h"
+#include "scan/kernel/messages.h"
+#include "scan/kernel/pipes.h"
+#include "scan/kernel/sockets.h"
+#include "scan/sandbox/sandbox.h"
+
+#include <fcntl.h>
+#include <mqueue.h>
+#include <string.h>
+
+enum { PATH_BYTES = 64 };
+
+static const char uses_io_uring[] = "the program uses io_uring";
+static const char uses_aio[] = "the program uses kernel AIO";
+static const char no_thread[] = "no thread could examine the program's descriptors";
+static const char epoll_name[] = "epoll data", timer_name[] = "timer value";
+
+/* One stop runs at a time, and the memory is kept for the next. */
+static struct descriptors descriptors;
+static struct kernel_copies copies;
+static proc_text text;
+
+static void add_word(void *name, uint64_t word)
+{
+    kernel_copies_add_word(&copies, word, name);
+}
+
+static bool add_note(void *name, uint32_t major, uint64_t value)
+{
+    (void)major;
+    add_word(name, value);
+    return true;
+}
+
+static void visit_notes(enum handed_kind kind, handed_fn *visit, void *argument)
+{
+    if (!handed_each(kind, visit, argument))
+        kernel_copies_fail(&copies, "there was no memory to note what the kernel was given");
+}
+
+static bool read_status(const struct stopped_world *world, int tid, const char *label,
+                        unsigned radix, uint64_t *value)
+{
+    char path[PATH_BYTES];
+    print_format(path, sizeof path, "/proc/self/task/%d/status", tid);
+    return world->proc_usable && proc_text_read(&text, path) == 0 &&
+           proc_text_field(text.items, label, radix, value);
+}
+
+static bool starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+/* Asks for no events, to learn whether the context lives: a fork does not hand it down. */
+static bool refuse_aio_context(void *unused, uint32_t major, uint64_t context)
+{
+    (void)unused, (void)major;
+    struct timespec no_wait = {0};
+    if (os_call(SYS_io_getevents, context, 0, 0, NULL, &no_wait) == -EINVAL)
+        return false;
+    kernel_copies_fail(&copies, uses_aio);
+    return true;
+}
+
+/* Requests in flight cannot be listed, nor even counted: one may complete many times, or never. */
+static void refuse_rings(const struct mappings *mappings)
+{
+    for (size_t i = 0; i < mappings->list.count; i++) {
+        const char *name = mappings->list.items[i].name;
+        if (starts_with(name, "anon_inode:[io_uring]"))
+            kernel_copies_fail(&copies, uses_io_uring);
+        else if (starts_with(name, "/[aio]"))
+            kernel_copies_fail(&copies, uses_aio);
+    }
+    if (!mappings->from_proc)
+        visit_notes(HANDED_AIO_CONTEXT, refuse_aio_context, NULL);
+}
+
+/* Messages cannot be read without taking them. */
+static void refuse_message_queue(int fd)
+{
+    struct mq_attr state = {0};
+    long result = os_call(SYS_mq_getsetattr, fd, NULL, &state);
+    if (result == -EBADF)
+        return;
+    if (result == 0 && handed_get(HANDED_QUEUE_THREAD, 0, (uint32_t)fd))
+        kernel_copies_fail(&copies, "a message queue holds the attributes of a thread");
+    if ((result < 0 || state.mq_curmsgs) && descriptors_can_read(fd) &&
+        descriptors_have_writer(&descriptors, fd))
+        kernel_copies_fail(&copies, "a message queue may hold the program's own messages");
+}
+
+static void copy_in_flight(void *table_size)
+{
+    reason why = sandbox_check_caller();
+    kernel_copies_fail(&copies,
+                       why ? why : descriptors_survey(&descriptors, *(uint64_t *)table_size));
+    if (copies.failure)
+        return;
+    for (size_t i = 0; i < descriptors.message_queues.count; i++)
+        refuse_message_queue(descriptors.message_queues.items[i]);
+    kernel_pipes_copy(&descriptors, &copies);
+    kernel_sockets_copy(&descriptors, &copies);
+}
+
+/* False where /proc does not tell. */
+static bool copy_anonymous(int tid, int fd)
+{
+    char path[PATH_BYTES], target[32] = "";
+    print_format(path, sizeof path, "/proc/self/task/%d/fd/%d", tid, fd);
+    if (os_call(SYS_readlinkat, AT_FDCWD, path, target, sizeof target - 1) < 0)
+        return false;
+    if (strcmp(target, "anon_inode:[io_uring]") == 0)
+        kernel_copies_fail(&copies, uses_io_uring);
+    bool is_epoll = strcmp(target, "anon_inode:[eventpoll]") == 0;
+    if (!is_epoll && strcmp(target, "anon_inode:[eventfd]") != 0)
+        return true;
+    print_format(path, sizeof path, "/proc/self/task/%d/fdinfo/%d", tid, fd);
+    if (proc_text_read(&text, path) < 0)
+        return false;
+    if (is_epoll)
+        return proc_text_each_hex(text.items, "tfd:", "data:", add_word, (void *)epoll_name);
+    return proc_text_each_hex(text.items, "eventfd-count", ":", add_word, "eventfd counter");
+}
+
+/* Where the call is refused to us it is refused to the program, which then has no use of a ring. */
+static void refuse_ring_descriptors(void *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < descriptors.anonymous.count; i++) {
+        long result = os_call(SYS_io_uring_enter, descriptors.anonymous.items[i]);
+        if (result != -EOPNOTSUPP && result != -ENOSYS && result != -EPERM)
+            kernel_copies_fail(&copies, uses_io_uring);
+    }
+}
+
+static void run_on_program_thread(const struct stopped_world *world, size_t index,
+                                  void (*body)(void *), void *argument)
+{
+    if (!stop_run_on_thread(world, index, body, argument))
+        kernel_copies_fail(&copies, no_thread);
+}
+
+static void copy_table(const struct stopped_world *world, size_t index)
+{
+    /* /proc/self is the main thread's, which has no descriptors once it has exited. */
+    int tid = world->threads.items[index].tid;
+    uint64_t table_size = 0;
+    bool told = read_status(world, tid, "FDSize:", 10, &table_size);
+    run_on_program_thread(world, index, copy_in_flight, &table_size);
+    if (copies.failure || !descriptors.anonymous.count)
+        return;
+    for (size_t i = 0; told && i < descriptors.anonymous.count; i++)
+        told = copy_anonymous(tid, descriptors.anonymous.items[i]);
+    if (!told) {
+        visit_notes(HANDED_EPOLL, add_note, (void *)epoll_name);
+        run_on_program_thread(world, index, refuse_ring_descriptors, NULL);
+    }
+}
+
+static void copy_descriptors(const struct stopped_world *world)
+{
+    size_t count = world->threads.count;
+    if (!count) {
+        kernel_copies_fail(&copies, no_thread);
+        return;
+    }
+    for (size_t i = handed_has_split_descriptors() ? 0 : count - 1; i < count && !copies.failure;
+         i++)
+        copy_table(world, i);
+}
+
+static void copy_timers(const struct stopped_world *world)
+{
+    /* Only kernels with checkpoint and restore have the file. */
+    if (!world->proc_usable || proc_text_read(&text, "/proc/self/timers") < 0 ||
+        !proc_text_each_hex(text.items, "signal:", "/", add_word, (void *)timer_name))
+        visit_notes(HANDED_TIMER, add_note, (void *)timer_name);
+}
+
+struct pending_signals {
+    const struct stopped_world *world;
+    bool asked;
+    uint64_t mask; /* those that may be pending, for the process or for any thread */
+};
+
+static uint64_t ask_pending(const struct stopped_world *world, bool of_threads)
+{
+    uint64_t mask = 0, own;
+    if (os_call(SYS_rt_sigpending, &mask, sizeof mask) < 0)
+        return UINT64_MAX;
+    for (size_t i = 0; of_threads && i < world->threads.count; i++) {
+        if (!read_status(world, world->threads.items[i].tid, "SigPnd:", 16, &own))
+            return UINT64_MAX;
+        /* An emulator gives the kernel other numbers for the signals. */
+        mask |= own && emulator_is_present() ? UINT64_MAX : own;
+    }
+    return mask;
+}
+
+static bool keep_if_pending(struct pending_signals *pending, bool of_threads, uint32_t signal,
+                            uint64_t value)
+{
+    if (!pending->asked)
+        pending->mask = ask_pending(pending->world, of_threads);
+    pending->asked = true;
+    return pending->mask >> (signal - 1) & 1 && add_note("queued signal", signal, value);
+}
+
+static bool keep_process_signal(void *pending, uint32_t signal, uint64_t value)
+{
+    return keep_if_pending(pending, false, signal, value);
+}
+
+static bool keep_thread_signal(void *pending, uint32_t signal, uint64_t value)
+{
+    return keep_if_pending(pending, true, signal, value);
+}
+
+/* The kernel shows that a signal is pending, but not its value. */
+static void copy_signals(const struct stopped_world *world)
+{
+    visit_notes(HANDED_PROCESS_SIGNAL, keep_process_signal,
+                &(struct pending_signals){.world = world});
+    visit_notes(HANDED_THREAD_SIGNAL, keep_thread_signal,
+                &(struct pending_signals){.world = world});
+    visit_notes(HANDED_QUEUE, add_note, "message queue notification");
+    if (handed_unseen_signals() && (handed_unseen_signals() & ask_pending(world, false)))
+        kernel_copies_fail(&copies, "a pending signal holds the value of an asynchronous request");
+}
+
+reason kernel_roots_each(const struct stopped_world *world, const struct mappings *mappings,
+                         root_fn *visit, void *argument)
+{
+    refuse_rings(mappings);
+    if (!copies.failure) {
+        copy_descriptors(world);
+        copy_timers(world);
+        copy_signals(world);
+        kernel_messages_copy(&copies);
+    }
+    return kernel_copies_drain(&copies, visit, argument);
+}

@@ -1,0 +1,161 @@
+#include "scan/memory/clone.h"
+
+#include "scan/memory/pages.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#define POLL_NS (250 * US_NS)
+
+/* Shared with the clone. A reason is at the same address on both sides. */
+struct clone_outcome {
+    _Atomic bool finished; /* releases the rest */
+    bool ran;
+    reason failure;
+    size_t missing_count; /* may be more than fit */
+    struct range missing[MOST_UNCLONED];
+};
+
+static bool lies_within(const struct range *ranges, size_t count, struct range part)
+{
+    for (size_t i = 0; i < count; i++)
+        if (ranges[i].start <= part.start && part.end <= ranges[i].end)
+            return true;
+    return false;
+}
+
+/* What the parent's last survey found. */
+struct parent {
+    struct mappings mappings;
+    struct range own[OWN_MAX_RANGES];
+    size_t own_count;
+};
+
+static bool meets_any(const struct range *ranges, size_t count, struct range part)
+{
+    for (size_t i = 0; i < count; i++)
+        if (ranges[i].start < part.end && part.start < ranges[i].end)
+            return true;
+    return false;
+}
+
+/* Those flags cover whole mappings, so one with any of our own memory in it has neither. That may
+ * be gone because an array grew, and a new array may lie where something is missing. */
+static bool is_missing(const struct process *process, const struct parent *parent,
+                       const struct mapping *theirs)
+{
+    const struct mapping *ours = mappings_from(&process->mappings, theirs->range.start);
+    if ((theirs->kind != MAPPING_ANONYMOUS && theirs->kind != MAPPING_PRIVATE_FILE) ||
+        meets_any(parent->own, parent->own_count, theirs->range))
+        return false;
+    return !ours || ours->range.start > theirs->range.start || ours->wiped_on_fork ||
+           meets_any(process->own, process->own_count, theirs->range);
+}
+
+/* Lists the private memory of the parent that the clone lacks. Returns whether the stop read it. */
+static bool list_missing(struct process *process, const struct parent *parent)
+{
+    struct clone_outcome *outcome = process->clone.outcome;
+    bool all_read = true;
+    for (size_t i = 0; i < parent->mappings.list.count; i++) {
+        const struct mapping *theirs = &parent->mappings.list.items[i];
+        if (!is_missing(process, parent, theirs))
+            continue;
+        all_read &=
+            lies_within(process->clone.missing, process->clone.missing_count, theirs->range);
+        if (outcome->missing_count++ < MOST_UNCLONED)
+            outcome->missing[outcome->missing_count - 1] = theirs->range;
+    }
+    return all_read;
+}
+
+/* If memory runs out after all, the clone is the one to go. */
+static void offer_to_oom_killer(void)
+{
+    long fd = os_call(SYS_openat, AT_FDCWD, "/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        os_write_all((int)fd, "1000", strlen("1000"));
+        os_close((int)fd);
+    }
+}
+
+static void live_as_clone(struct process *process, void (*body)(void *), void *argument)
+{
+    struct clone_outcome *outcome = process->clone.outcome;
+    struct world *world = &process->world;
+    /* In a new PID namespace the parent has no number. */
+    long parent = os_call(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL) == 0 ? os_call(SYS_getppid) : -1;
+    if (parent == process->pid) {
+        offer_to_oom_killer();
+        struct parent theirs = {.mappings = process->mappings, .own_count = process->own_count};
+        memcpy(theirs.own, process->own, process->own_count * sizeof *process->own);
+        process->mappings = (struct mappings){0};
+        /* The inherited one would describe the parent. */
+        pages_close(process);
+        world_fail(world, process_survey(process, true));
+        if (!world_failure(world) && process->mappings.from_proc &&
+            list_missing(process, &theirs)) {
+            body(argument);
+            pages_confirm(process);
+            outcome->ran = true;
+        }
+    }
+    outcome->failure = world_failure(world);
+    atomic_store_explicit(&outcome->finished, true, memory_order_release);
+}
+
+bool clone_start(struct world *world, void (*body)(void *), void *argument)
+{
+    struct process *process = process_of(world);
+    bool can_end = os_permits(SYS_exit_group, (const long[6]){0}) &&
+                   os_call(SYS_wait4, os_pid(), NULL, WNOHANG | __WCLONE) == -ECHILD;
+    if (process->clone.hopeless || !task_has_own_descriptors() || !process->mappings.from_proc ||
+        !process->stopped.proc_usable || !can_end ||
+        !(process->clone.outcome = own_map_shared(sizeof(struct clone_outcome))))
+        return false;
+    long pid = os_call(SYS_clone, 0, 0, 0, 0, 0);
+    if (pid == 0) {
+        live_as_clone(process, body, argument);
+        for (;;)
+            os_call(SYS_exit_group, 0);
+    }
+    if (pid < 0)
+        own_unmap(process->clone.outcome);
+    process->clone.pid = pid < 0 ? 0 : (int)pid;
+    return pid > 0;
+}
+
+static void reap(struct process *process)
+{
+    const struct clone_outcome *outcome = process->clone.outcome;
+    int pid = process->clone.pid, options = WNOHANG | __WCLONE;
+    while (os_call(SYS_wait4, pid, NULL, options) == 0) {
+        if (outcome->finished ||
+            (world_failure(&process->world) && os_call(SYS_kill, pid, SIGKILL) == 0))
+            options = __WCLONE;
+        else
+            os_sleep(POLL_NS);
+    }
+    process->clone.pid = 0;
+}
+
+bool clone_await(struct world *world)
+{
+    struct process *process = process_of(world);
+    struct clone_outcome *outcome = process->clone.outcome;
+    reap(process);
+    bool finished = atomic_load_explicit(&outcome->finished, memory_order_acquire);
+    bool ran = finished && outcome->ran;
+    world_fail(world, finished ? outcome->failure : "the clone was killed");
+    if (finished && !outcome->failure) {
+        process->clone.hopeless =
+            outcome->missing_count > MOST_UNCLONED || (!ran && !outcome->missing_count);
+        process->clone.missing_count = min_size(outcome->missing_count, MOST_UNCLONED);
+        memcpy(process->clone.missing, outcome->missing,
+               process->clone.missing_count * sizeof *outcome->missing);
+    }
+    own_unmap(outcome);
+    return ran;
+}

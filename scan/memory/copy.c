@@ -1,0 +1,60 @@
+#include "scan/memory/copy.h"
+
+#include "base/emulator.h"
+#include "base/os.h"
+
+#include <string.h>
+#include <sys/uio.h>
+
+static long copy_by_kernel(void *to, uintptr_t from, size_t bytes)
+{
+    struct iovec local = {to, bytes}, remote = {(void *)from, bytes};
+    /* By thread, since a main thread that has exited has no memory. */
+    return os_call(SYS_process_vm_readv, os_tid(), &local, 1, &remote, 1, 0);
+}
+
+size_t copy_from(void *to, uintptr_t from, size_t bytes)
+{
+    long result = copy_by_kernel(to, from, bytes);
+    if (result >= 0)
+        return (size_t)result;
+    /* A refusal can look like anything, even like a bad address. */
+    if (result == -EFAULT && copy_is_atomic())
+        return 0;
+    size_t done = 0, page = os_page_bytes();
+    while (done < bytes && os_is_readable(from + done)) {
+        size_t step = min_size(bytes - done, page - (from + done) % page);
+        memcpy((char *)to + done, (const void *)(from + done), step);
+        done += step;
+    }
+    return done;
+}
+
+/* Negative if /proc/self/mem cannot serve, as in a process that is not dumpable. */
+static long copy_through_proc(void *to, uintptr_t from, size_t bytes)
+{
+    long fd = os_open("/proc/thread-self/mem");
+    if (fd < 0)
+        return fd;
+    long result = os_call(SYS_pread64, fd, to, bytes, from);
+    char source = 1, target = 0;
+    if (result == -EIO && os_call(SYS_pread64, fd, &target, 1, &source) == 1)
+        result = 0;
+    os_close((int)fd);
+    return result;
+}
+
+size_t copy_from_file(void *to, uintptr_t from, size_t bytes)
+{
+    long result = copy_by_kernel(to, from, bytes);
+    /* An emulator's addresses need not be the kernel's. */
+    if (result < 0 && !copy_is_atomic() && !emulator_is_present())
+        result = copy_through_proc(to, from, bytes);
+    return result >= 0 ? (size_t)result : copy_from(to, from, bytes);
+}
+
+bool copy_is_atomic(void)
+{
+    char source = 1, target = 0;
+    return copy_by_kernel(&target, (uintptr_t)&source, 1) == 1;
+}

@@ -1,0 +1,177 @@
+#include "scan/memory/read.h"
+
+#include "scan/memory/copy.h"
+#include "scan/memory/pages.h"
+#include "scan/memory/shared_file.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#define UNREADABLE "protected memory cannot be read"
+
+enum { SEAM_BYTES = sizeof(uintptr_t), ADVICE_POPULATE_READ = 22 /* Linux 5.14 */ };
+
+struct reading {
+    struct process *process;
+    const struct mapping *mapping; /* NULL while the program runs */
+    struct range wanted;
+    uint8_t *buffer;
+    bytes_fn *visit;
+    void *argument;
+    uintptr_t last_end;
+    uint8_t seam[2 * SEAM_BYTES]; /* starts with the bytes before last_end */
+};
+
+static void deliver(void *argument, uintptr_t address, const void *bytes, size_t count)
+{
+    struct reading *reading = argument;
+    if (address == reading->last_end) {
+        size_t head = min_size(count, SEAM_BYTES);
+        memcpy(reading->seam + SEAM_BYTES, bytes, head);
+        reading->visit(reading->argument, address - SEAM_BYTES, reading->seam, SEAM_BYTES + head);
+    }
+    reading->visit(reading->argument, address, bytes, count);
+    if (count >= SEAM_BYTES) {
+        memcpy(reading->seam, (const uint8_t *)bytes + count - SEAM_BYTES, SEAM_BYTES);
+        reading->last_end = address + count;
+    }
+}
+
+static long protect(struct range pages, int protection)
+{
+    return os_call(SYS_mprotect, pages.start, range_bytes(pages), protection);
+}
+
+/* With no /proc, a page that is resident and not merely beyond its file's end is PROT_NONE. */
+static bool seems_protected(struct process *process, struct range page)
+{
+    uint8_t resident = 0;
+    if (os_is_readable(page.start) || os_advise(page, ADVICE_POPULATE_READ) == -EFAULT)
+        return false;
+    if (os_call(SYS_mincore, page.start, range_bytes(page), &resident) != 0 ||
+        (!(resident & 1) && process->pages.swapping))
+        world_fail(&process->world, UNREADABLE);
+    return resident & 1;
+}
+
+/* Copies what it can of the part, whose first page has just failed. */
+static size_t copy_protected(struct reading *reading, struct range part)
+{
+    struct process *process = reading->process;
+    const struct mapping *mapping = reading->mapping;
+    bool unknown = mapping->kind == MAPPING_UNKNOWN;
+    /* Then it is a guard region, or lies beyond the end of its file, and holds nothing. */
+    if (!unknown && (mapping->protection & PROT_READ))
+        return 0;
+    if (unknown)
+        part.end = min_size(part.end, align_down(part.start, os_page_bytes()) + os_page_bytes());
+    struct range pages = os_pages_around(part);
+    size_t count = 0;
+    lock_acquire(&process->read_lock);
+    if (!unknown || seems_protected(process, pages)) {
+        int original = unknown ? PROT_NONE : mapping->protection;
+        if (protect(pages, original | PROT_READ) == 0)
+            count = copy_from(reading->buffer, part.start, range_bytes(part));
+        else
+            world_fail(&process->world, UNREADABLE);
+        protect(pages, original);
+    }
+    lock_release(&process->read_lock);
+    return count;
+}
+
+/* A protected page may be readable only because another marker has it open for a moment. */
+static size_t copy_readable(struct reading *reading, struct range part)
+{
+    const struct mapping *mapping = reading->mapping;
+    if (mapping && (mapping->kind == MAPPING_UNKNOWN || !(mapping->protection & PROT_READ))) {
+        lock_acquire(&reading->process->read_lock);
+        size_t count = copy_from(reading->buffer, part.start, range_bytes(part));
+        lock_release(&reading->process->read_lock);
+        return count;
+    }
+    return mapping && mapping->kind != MAPPING_ANONYMOUS
+               ? copy_from_file(reading->buffer, part.start, range_bytes(part))
+               : copy_from(reading->buffer, part.start, range_bytes(part));
+}
+
+static void defer(struct process *process, struct range range)
+{
+    lock_acquire(&process->read_lock);
+    if (!array_push(&process->deferred, range))
+        world_fail(&process->world, UNREADABLE);
+    lock_release(&process->read_lock);
+}
+
+static void copy_run(struct reading *reading, struct range run)
+{
+    while (run.start < run.end && !world_failure(&reading->process->world)) {
+        struct range part = {run.start, min_size(run.end, run.start + WORLD_READ_BUFFER_BYTES)};
+        size_t count = copy_readable(reading, part);
+        if (!count && !reading->mapping) {
+            /* With the bytes on either side, for a pointer that lies across the edge. */
+            defer(reading->process,
+                  range_overlap(reading->wanted,
+                                (struct range){run.start - SEAM_BYTES, run.end + SEAM_BYTES}));
+            return;
+        }
+        if (count || (count = copy_protected(reading, part)))
+            deliver(reading, part.start, reading->buffer, count);
+        run.start =
+            count ? run.start + count : os_pages_around((struct range){0, run.start + 1}).end;
+    }
+}
+
+static void read_run(void *argument, struct range run, bool present)
+{
+    struct reading *reading = argument;
+    const struct mapping *mapping = reading->mapping;
+    run = range_overlap(run, reading->wanted);
+    /* Another process can truncate a file, and take even the private copies of its pages. */
+    if (present && mapping && mapping->kind == MAPPING_ANONYMOUS &&
+        (mapping->protection & PROT_READ))
+        deliver(reading, run.start, (const void *)run.start, range_bytes(run));
+    else
+        copy_run(reading, run);
+}
+
+static void read_mapping(struct reading *reading, struct range part)
+{
+    struct process *process = reading->process;
+    const struct mapping *mapping = reading->mapping;
+    bool on_disk = mapping->kind == MAPPING_SHARED_FILE ||
+                   (mapping->kind == MAPPING_SHARED_MEMORY && process->pages.swapping);
+    if (mapping->kind == MAPPING_DEVICE ||
+        (on_disk && shared_file_read(process, mapping, part, reading->buffer, deliver, reading)))
+        return;
+    pages_each_touched(process, mapping, os_pages_around(part), read_run, reading);
+}
+
+void read_range(struct world *world, struct range range, void *buffer, bytes_fn *visit,
+                void *argument)
+{
+    struct process *process = process_of(world);
+    range.start = align_down(range.start, sizeof(uintptr_t));
+    struct reading reading = {
+        .process = process,
+        .wanted = range,
+        .buffer = buffer,
+        .visit = visit,
+        .argument = argument,
+    };
+    if (!process->frozen) {
+        /* Asking which pages of a small range were touched costs more than copying them. */
+        if (range_bytes(range) <= WORLD_READ_BUFFER_BYTES &&
+            range_holds(process->heap, range.start))
+            copy_run(&reading, range);
+        else
+            pages_each_touched(process, NULL, os_pages_around(range), read_run, &reading);
+        return;
+    }
+    while (range.start < range.end &&
+           (reading.mapping = mappings_from(&process->mappings, range.start)) &&
+           reading.mapping->range.start < range.end) {
+        read_mapping(&reading, range_overlap(range, reading.mapping->range));
+        range.start = reading.mapping->range.end;
+    }
+}

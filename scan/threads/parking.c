@@ -1,0 +1,223 @@
+#include "scan/threads/parking.h"
+
+#include "base/arch.h"
+#include "base/os.h"
+#include "base/own.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+
+#define CLOSED ((struct parked *)1)
+#define ERRAND_STACK_BYTES (256 * KIB)
+
+/* Errands wake only the threads that can be asked to run one. */
+enum { WAKE_ALL = 1, WAKE_RUNNERS = 2 };
+
+typedef void handler_fn(int, siginfo_t *, void *);
+
+static handler_fn *_Atomic glibc_handler;
+static struct stop_hooks hooks;
+
+static struct parked *_Atomic latest = CLOSED;
+static _Atomic uint32_t arrived, awaited, installations;
+static _Atomic bool main_is_parked, shuns_alternate_stacks;
+static _Atomic uint32_t news; /* changes whenever a waiting thread has something to look at */
+
+static struct {
+    _Atomic uint32_t tid; /* who is to run it, and 0 once it has; releases the rest */
+    void (*body)(void *);
+    void *argument;
+    char *stack;
+} errand;
+
+void stop_set_hooks(const struct stop_hooks *new_hooks)
+{
+    hooks = *new_hooks;
+}
+
+static void announce(unsigned audience)
+{
+    atomic_fetch_add(&news, 1);
+    os_call(SYS_futex, &news, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, NULL, NULL, audience);
+}
+
+static void wait_for_news(uint32_t seen, int tid, bool runs_errands)
+{
+    static ucontext_t unused;
+    if (atomic_load(&errand.tid) == (uint32_t)tid) {
+        arch_call_on_stack(&unused, errand.stack + ERRAND_STACK_BYTES, errand.body,
+                           errand.argument);
+        atomic_store(&errand.tid, 0);
+        os_wake(&errand.tid, 1);
+    }
+    os_call(SYS_futex, &news, FUTEX_WAIT_BITSET_PRIVATE, seen, NULL, NULL,
+            runs_errands ? WAKE_ALL | WAKE_RUNNERS : WAKE_ALL);
+}
+
+void stop_yield_to_main_thread(uint64_t mask)
+{
+    enum { MOST_NAPS = 200 };
+    for (int naps = 0; naps < MOST_NAPS && atomic_load(&main_is_parked); naps++) {
+        uint64_t pending = 0;
+        os_call(SYS_rt_sigpending, &pending, sizeof pending);
+        if (!(pending & ~mask & ~((uint64_t)1 << (STOP_SIGNAL - 1))))
+            return;
+        os_sleep(100 * US_NS);
+    }
+}
+
+static void park(const ucontext_t *context)
+{
+    struct parked self = {
+        .thread = {arch_thread_pointer(), os_tid(), true, context},
+        .next = atomic_load(&latest),
+    };
+    do {
+        if (self.next == CLOSED)
+            return;
+    } while (!atomic_compare_exchange_weak(&latest, &self.next, &self));
+    if (atomic_fetch_add(&arrived, 1) + 1 >= atomic_load(&awaited))
+        os_wake(&arrived, 1);
+    for (uint32_t seen; seen = atomic_load(&news), !atomic_load(&self.released);)
+        wait_for_news(seen, self.thread.tid, !self.next);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    if (info->si_code == SI_TKILL) {
+        handler_fn *theirs = atomic_load(&glibc_handler);
+        if (theirs)
+            theirs(number, info, context);
+        return;
+    }
+    bool is_main = os_tid() == os_pid();
+    if (is_main)
+        atomic_store(&main_is_parked, true);
+    if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == (void *)&latest)
+        park(context);
+    else if (hooks.knocked)
+        hooks.knocked(info);
+    if (hooks.interrupted)
+        hooks.interrupted(context);
+    if (is_main)
+        atomic_store(&main_is_parked, false);
+    else
+        stop_yield_to_main_thread(((const ucontext_t *)context)->uc_sigmask.__val[0]);
+}
+
+static long swap_action(const struct arch_sigaction *new, struct arch_sigaction *old)
+{
+    return os_call(SYS_rt_sigaction, STOP_SIGNAL, new, old, sizeof new->mask);
+}
+
+static void adopt(const struct arch_sigaction *old)
+{
+    if (old->handler != on_signal && (old->flags & SA_SIGINFO) && (uintptr_t)old->handler > 1)
+        atomic_store(&glibc_handler, old->handler);
+}
+
+bool stop_install_handler(void)
+{
+    struct arch_sigaction old = {0};
+    struct arch_sigaction ours = {
+        .handler = on_signal,
+        .flags = SA_SIGINFO | SA_RESTART | (atomic_load(&shuns_alternate_stacks) ? 0 : SA_ONSTACK),
+        .mask = UINT64_MAX,
+    };
+    arch_set_restorer(&ours);
+    /* Looks first, so that glibc's handler is known before any of its signals reaches ours. */
+    if (swap_action(NULL, &old) != 0)
+        return false;
+    if (old.handler == on_signal && !((old.flags ^ ours.flags) & SA_ONSTACK))
+        return true;
+    adopt(&old);
+    if (swap_action(&ours, &old) != 0)
+        return false;
+    adopt(&old);
+    atomic_fetch_add(&installations, 1);
+    return true;
+}
+
+bool stop_shun_alternate_stacks(void)
+{
+    return !atomic_exchange(&shuns_alternate_stacks, true);
+}
+
+uint32_t parking_installations(void)
+{
+    return atomic_load(&installations);
+}
+
+void parking_cancel_summons(void)
+{
+    struct arch_sigaction ignore = {.handler = (handler_fn *)(void (*)(void))SIG_IGN}, old = {0};
+    if (swap_action(&ignore, &old) == 0) {
+        adopt(&old);
+        stop_install_handler();
+    }
+}
+
+long parking_summon(int tid)
+{
+    siginfo_t info = {.si_signo = STOP_SIGNAL, .si_code = SI_QUEUE};
+    info.si_pid = os_pid();
+    info.si_value.sival_ptr = (void *)&latest;
+    return os_call(SYS_rt_tgsigqueueinfo, info.si_pid, tid, STOP_SIGNAL, &info);
+}
+
+void parking_open(void)
+{
+    atomic_store(&awaited, UINT32_MAX);
+    atomic_store(&arrived, 0);
+    atomic_store(&latest, NULL);
+}
+
+void parking_release(void)
+{
+    struct parked *parked = atomic_exchange(&latest, CLOSED), *next;
+    if (!parked)
+        return;
+    for (; parked; parked = next) {
+        next = parked->next;
+        atomic_store(&parked->released, true);
+    }
+    announce(WAKE_ALL);
+}
+
+const struct parked *parking_latest(void)
+{
+    return atomic_load(&latest);
+}
+
+void parking_await(uint32_t count, uint64_t deadline_ns)
+{
+    atomic_store(&awaited, count);
+    uint32_t seen = atomic_load(&arrived);
+    if (seen < count)
+        os_wait(&arrived, seen, deadline_ns);
+}
+
+bool parking_run_on(int tid, bool is_runner, void (*body)(void *), void *argument)
+{
+    if (!errand.stack && !(errand.stack = own_map(ERRAND_STACK_BYTES)))
+        return false;
+    errand.body = body;
+    errand.argument = argument;
+    atomic_store(&errand.tid, (uint32_t)tid);
+    announce(is_runner ? WAKE_RUNNERS : WAKE_ALL);
+    while (atomic_load(&errand.tid))
+        os_wait(&errand.tid, (uint32_t)tid, OS_NO_DEADLINE);
+    return true;
+}
+
+void stop_requester_wait(const _Atomic uint32_t *word, uint32_t expected)
+{
+    int tid = os_tid();
+    for (uint32_t seen; seen = atomic_load(&news), atomic_load(word) == expected;)
+        wait_for_news(seen, tid, true);
+}
+
+void stop_requester_wake(void)
+{
+    announce(WAKE_RUNNERS);
+}

@@ -1,0 +1,143 @@
+#include "scan/unwind/rules.h"
+
+#include "base/catalog.h"
+#include "base/os.h"
+#include "scan/unwind/arch.h"
+#include "scan/unwind/guard.h"
+
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+#include <string.h>
+
+#define KEY_BYTES offsetof(struct unwind_rule, id)
+
+/* A row of the call frame table, as unw_reg_states_iterate() has passed it since libunwind 1.3. The
+ * public way to use one, unw_apply_reg_state(), reads the stack unchecked. */
+enum { CFA_REGISTER = UNWIND_COLUMNS, CFA_OFFSET, ROW_LENGTH };
+enum { ROW_UNDEFINED, ROW_SAME, ROW_AT_CFA, ROW_REGISTER, ROW_EXPRESSION };
+struct row {
+    unw_word_t return_column;
+    char how[ROW_LENGTH];
+    unw_word_t value[ROW_LENGTH];
+};
+
+struct question {
+    struct unwind_rule rule;
+    const struct unwind_data *data;
+};
+
+static struct catalog rules;
+
+/* Whether the expression is fp plus an offset of one byte, and then a load if one is wanted. These
+ * are the only ones that compilers make. */
+static bool is_fp_expression(const struct question *question, uintptr_t address, bool load,
+                             int32_t *offset)
+{
+    enum { REGISTER_PLUS = 0x70, LOAD = 0x06 };
+    const uint8_t *bytes = (const uint8_t *)address;
+    if (address - (uintptr_t)question->data->bytes > question->data->used_bytes - 4 ||
+        bytes[0] != 2 + load || bytes[1] != REGISTER_PLUS + UNWIND_FP_COLUMN || bytes[2] >= 0x80 ||
+        (load && bytes[3] != LOAD))
+        return false;
+    *offset = bytes[2] < 0x40 ? bytes[2] : bytes[2] - 0x80;
+    return true;
+}
+
+static enum unwind_place place_of(const struct question *question, const struct row *row,
+                                  size_t column, int32_t *offset)
+{
+    *offset = (int32_t)row->value[column];
+    if (row->how[column] == ROW_SAME)
+        return UNWIND_IN_REGISTER;
+    if (row->how[column] == ROW_AT_CFA)
+        return UNWIND_AT_BASE;
+    if (row->how[column] == ROW_EXPRESSION &&
+        is_fp_expression(question, row->value[column], false, offset))
+        return UNWIND_AT_FP;
+    return UNWIND_LOST;
+}
+
+static enum unwind_base base_of(const struct question *question, const struct row *row,
+                                int32_t *offset)
+{
+    unw_word_t source = row->value[CFA_REGISTER];
+    *offset = (int32_t)row->value[CFA_OFFSET];
+    if (row->how[UNWIND_RETURN_COLUMN] == ROW_UNDEFINED)
+        return UNWIND_OUTERMOST;
+    if (row->how[CFA_REGISTER] == ROW_REGISTER && source == UNWIND_SP_COLUMN)
+        return UNWIND_FROM_SP;
+    if (row->how[CFA_REGISTER] == ROW_REGISTER && source == UNWIND_FP_COLUMN)
+        return UNWIND_FROM_FP;
+    if (row->how[CFA_REGISTER] == ROW_EXPRESSION &&
+        is_fp_expression(question, source, true, offset))
+        return UNWIND_SAVED;
+    return UNWIND_UNKNOWN;
+}
+
+/* A negative result ends the iteration. */
+static int read_row(void *argument, void *bytes, size_t count, unw_word_t start, unw_word_t end)
+{
+    struct question *question = argument;
+    struct unwind_rule *rule = &question->rule;
+    const struct row *row = bytes;
+    if (!range_holds((struct range){start, end}, rule->address))
+        return 0;
+    if (count == sizeof *row && row->return_column == UNWIND_RETURN_COLUMN) {
+        rule->base = base_of(question, row, &rule->base_offset);
+        rule->return_place = place_of(question, row, UNWIND_RETURN_COLUMN, &rule->return_offset);
+        rule->fp_place = place_of(question, row, UNWIND_FP_COLUMN, &rule->fp_offset);
+        for (size_t i = 0; i < COUNT_OF(unwind_preserved); i++)
+            if (row->how[unwind_preserved[i].column] == ROW_AT_CFA)
+                rule->saved_offsets[i] = (int32_t)row->value[unwind_preserved[i].column];
+    }
+    return -UNW_ESTOPUNWIND;
+}
+
+static void ask_libunwind(void *argument, struct unwind_data *data)
+{
+    struct question *question = argument;
+    if (!unwind_data_copy(question->rule.module, question->rule.address, data))
+        return;
+    question->data = data;
+    unw_context_t context = {0};
+    unw_cursor_t cursor;
+    *unwind_arch_pc(&context) = question->rule.address;
+    if (unw_init_local2(&cursor, &context, UNW_INIT_SIGNAL_FRAME) == 0)
+        unw_reg_states_iterate(&cursor, read_row, question);
+}
+
+static bool is_signal_return(uintptr_t pc)
+{
+    size_t bytes = sizeof UNWIND_SIGNAL_RETURN_CODE - 1;
+    return os_is_readable(pc) && os_is_readable(pc + bytes - 1) &&
+           memcmp((const void *)pc, UNWIND_SIGNAL_RETURN_CODE, bytes) == 0;
+}
+
+static NOINLINE catalog_id learn(const struct module *module, uintptr_t address)
+{
+    struct question question = {.rule = {.address = address, .module = module}};
+    if (is_signal_return(address + 1))
+        question.rule.base = UNWIND_SIGNAL;
+    else if (module && !unwind_guard_run(ask_libunwind, &question))
+        return 0;
+    catalog_id id = question.rule.id = catalog_draft(&rules, sizeof question.rule);
+    if (!id)
+        return 0;
+    *(struct unwind_rule *)catalog_at(&rules, id) = question.rule;
+    return catalog_publish(&rules, id, KEY_BYTES);
+}
+
+const struct unwind_rule *unwind_rules_find(const struct module *module, uintptr_t address)
+{
+    const uintptr_t key[] = {address, (uintptr_t)module};
+    _Static_assert(sizeof key == KEY_BYTES, "a rule begins with its key");
+    catalog_id id = catalog_find(&rules, key, sizeof key);
+    if (UNLIKELY(!id))
+        id = learn(module, address);
+    return id ? catalog_at(&rules, id) : NULL;
+}
+
+const struct unwind_rule *unwind_rules_by_id(uint32_t id)
+{
+    return catalog_at(&rules, id);
+}
