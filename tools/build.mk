@@ -1,7 +1,6 @@
 # `make lint` runs every check side by side, and repeats clang-tidy only for what has changed.
 LINT := $(BUILD)/lint
-LINT_FILES := $(shell find $(wildcard .ci base bench collector demos format include inspect packaging preload \
-    report runtime scan tests tools) -type f)
+LINT_FILES := $(shell find $(filter-out $(BUILD) build docs,$(patsubst %/,%,$(wildcard */))) .ci -type f)
 LINT_C := $(filter %.c %.cc %.h,$(LINT_FILES))
 LINT_SHELL = $(sort $(filter %.sh %.bash,$(LINT_FILES)) \
     $(shell grep -lE '^.!/(bin/|usr/bin/env )(ba)?sh$$' $(filter-out $(LINT_C),$(LINT_FILES))))

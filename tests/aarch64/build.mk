@@ -1,5 +1,5 @@
 # `make test-aarch64` cross-builds everything in $(BUILD)/aarch64, and tests it under qemu-user.
-EMULATED_TESTS := test-cases test-stacks test-precise
+EMULATED_TESTS := test-cases test-precise test-unit
 AARCH64 := $(BUILD)/aarch64
 AARCH64_SYSROOT := $(abspath $(AARCH64))/sysroot
 AARCH64_MAKE = $(MAKE) BUILD=$(AARCH64) AR=aarch64-linux-gnu-ar \
@@ -17,4 +17,4 @@ aarch64: $(AARCH64_SYSROOT).complete
 	+$(AARCH64_MAKE) all
 
 test-aarch64: aarch64
-	+TIME_LIMIT=120 $(AARCH64_MAKE) test TESTS='$(EMULATED_TESTS)'
+	+TIME_LIMIT=120 $(AARCH64_MAKE) test TESTS='$(EMULATED_TESTS)' UNITS='base inspect scan/unwind'

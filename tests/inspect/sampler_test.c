@@ -1,6 +1,6 @@
 /* Runs the sampler on a simulated clock, so every figure is exact for its seed. */
 #include "inspect/sampler.h"
-#include "tests/inspect/suites.h"
+#include "tests/unit/suite.h"
 
 #include <math.h>
 
@@ -88,12 +88,14 @@ START_TEST(slow_leak_after_a_burst_is_soon_sampled)
 }
 END_TEST
 
-TCase *sampler_tests(void)
+Suite *test_suite(void)
 {
     TCase *tests = tcase_create("sampler");
     tcase_add_test(tests, weight_is_inverse_of_chance);
     tcase_add_test(tests, estimates_are_unbiased_for_each_size_of_a_pattern);
     tcase_add_loop_test(tests, samples_take_under_a_hundredth_of_the_time, 0, 4);
     tcase_add_test(tests, slow_leak_after_a_burst_is_soon_sampled);
-    return tests;
+    Suite *suite = suite_create("sampler");
+    suite_add_tcase(suite, tests);
+    return suite;
 }

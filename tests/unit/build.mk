@@ -1,40 +1,62 @@
-# Each NAME_test.c is a program with one Check suite. All run twice: under the address and
-# undefined-behaviour sanitizers, and under the thread sanitizer. An emulator runs them plain.
-UNIT_NAMES := $(basename $(notdir $(wildcard tests/unit/*_test.c)))
-UNIT_SOURCES := $(filter-out %_test.c tests/unit/main.c,$(wildcard tests/unit/*.c)) \
-    $(filter-out inspect/% runtime/% preload/%,$(LIBRARY_SOURCES))
-UNIT_VARIANTS ?= $(if $(EMULATOR),plain,address thread)
+# Each NAME_test.c under tests/ROOM is a program with one Check suite. It links the sources of ROOM
+# and of the rooms below it, and the other files that lie directly in their test folders.
+UNIT_ROOMS := base format collector scan inspect runtime
+UNIT_LINKS_base := base
+UNIT_LINKS_format := format base
+UNIT_LINKS_collector := collector format base
+UNIT_LINKS_scan := scan format base
+UNIT_LINKS_inspect := inspect collector scan format base
+UNIT_LINKS_runtime := runtime $(UNIT_LINKS_inspect)
 
-UNIT_FLAGS_plain :=
+UNIT_TESTS := $(wildcard $(foreach room,$(UNIT_ROOMS),tests/$(room)/*_test.c tests/$(room)/*/*_test.c))
+unit_sources = $(filter $1/%,$(LIBRARY_SOURCES)) $(filter-out %_test.c,$(wildcard tests/$1/*.c))
+
+# A test runs with assertions, under the address and undefined-behaviour sanitizers, and where the
+# code has threads of its own also under the thread sanitizer. If it says "sanitizers: none", or is
+# emulated, it runs on the very objects of the library.
+UNITS_plain := $(if $(EMULATOR),$(UNIT_TESTS),$(shell grep -l 'sanitizers: none' $(UNIT_TESTS)))
+UNITS_address := $(filter-out $(UNITS_plain),$(UNIT_TESTS))
+UNITS_thread := $(filter tests/base/% tests/collector/%,$(UNITS_address))
+
 UNIT_FLAGS_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 UNIT_FLAGS_thread := -fsanitize=thread
+UNIT_OBJECTS_plain := $(BUILD)/obj/library
+UNIT_OBJECTS_address := $(BUILD)/obj/address
+UNIT_OBJECTS_thread := $(BUILD)/obj/thread
 
-define unit_variant
-$(BUILD)/obj/unit-$(1)/%.o: %.c | $(BUILD)/tests/unit/requirements
+define unit_sanitizer
+$(UNIT_OBJECTS_$1)/%.o: %.c | $(BUILD)/tests/unit/requirements
 	@mkdir -p $$(@D)
-	$$(COMPILE) -O1 -DTG_DEBUG=1 $$(UNIT_FLAGS_$(1)) -c $$< -o $$@
+	$$(COMPILE) -Og -DTG_DEBUG=1 $(UNIT_FLAGS_$1) -c $$< -o $$@
+endef
+$(foreach variant,address thread,$(eval $(call unit_sanitizer,$(variant))))
 
-$(BUILD)/obj/unit-$(1)/all.a: $(UNIT_SOURCES:%.c=$(BUILD)/obj/unit-$(1)/%.o)
+# $(call unit_room,VARIANT,ROOM)
+define unit_room
+$(UNIT_OBJECTS_$1)/$2.a: $(patsubst %.c,$(UNIT_OBJECTS_$1)/%.o,$(call unit_sources,$2))
 	rm -f $$@ && $$(AR) rcs $$@ $$^
 
-$(BUILD)/tests/unit/$(1)/%: $(BUILD)/obj/unit-$(1)/tests/unit/%.o \
-    $(BUILD)/obj/unit-$(1)/tests/unit/main.o $(BUILD)/obj/unit-$(1)/all.a
+$(patsubst %.c,$(BUILD)/%-$1,$(filter tests/$2/%,$(UNIT_TESTS))): $(BUILD)/%-$1: \
+    $(addprefix $(UNIT_OBJECTS_$1)/,%.o tests/unit/main.o $(UNIT_LINKS_$2:=.a))
 	@mkdir -p $$(@D)
-	$$(CC) $$(LDFLAGS) $$(UNIT_FLAGS_$(1)) -o $$@ $$^ $$$$($$(PKG_CONFIG) --libs check) \
-	    -Wl,--no-as-needed -lgcc_s -lunwind
-
-.SECONDARY: $(patsubst %,$(BUILD)/obj/unit-$(1)/tests/unit/%.o,main $(UNIT_NAMES))
+	$$(CC) $$(LDFLAGS) $(UNIT_FLAGS_$1) -o $$@ -Wl,--start-group $$^ -Wl,--end-group \
+	    $$$$($$(PKG_CONFIG) --libs check) -lm -Wl,--no-as-needed -lgcc_s -lunwind
 endef
-$(foreach variant,plain address thread,$(eval $(call unit_variant,$(variant))))
+$(foreach variant,plain address thread,$(foreach room,$(UNIT_ROOMS), \
+    $(eval $(call unit_room,$(variant),$(room)))))
 
 $(BUILD)/tests/unit/requirements:
 	$(call require,check.h,check)
 	@mkdir -p $(@D) && touch $@
 
-UNIT_PROGRAMS := $(foreach variant,$(UNIT_VARIANTS),$(UNIT_NAMES:%=$(BUILD)/tests/unit/$(variant)/%))
+# UNITS picks tests by the start of their path: make test-unit UNITS='scan/memory collector/race'
+UNIT_PROGRAMS := $(filter $(patsubst %,$(BUILD)/tests/%%,$(or $(UNITS),$(UNIT_ROOMS))), \
+    $(foreach variant,address thread plain,$(UNITS_$(variant):%.c=$(BUILD)/%-$(variant))))
 
 # The sanitizers' runtimes cannot cope with every randomised layout of a recent kernel.
-TESTS += test-unit
 test-unit: $(UNIT_PROGRAMS)
+	$(if $^,,$(error no unit test matches '$(UNITS)'))
 	printf '%s\n' $^ | TSAN_OPTIONS=halt_on_error=1 \
-	    xargs -n 1 -P 2 $(if $(EMULATOR),$(EMULATOR),setarch --addr-no-randomize)
+	    xargs -n 1 -P $$(nproc) $(or $(EMULATOR),setarch --addr-no-randomize)
+
+TESTS += test-unit

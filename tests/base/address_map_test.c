@@ -1,5 +1,5 @@
 #include "base/address_map.h"
-#include "tests/inspect/suites.h"
+#include "tests/unit/suite.h"
 
 #include <stdlib.h>
 
@@ -29,9 +29,11 @@ START_TEST(map_agrees_with_an_array)
 }
 END_TEST
 
-TCase *address_map_tests(void)
+Suite *test_suite(void)
 {
     TCase *tests = tcase_create("address map");
     tcase_add_test(tests, map_agrees_with_an_array);
-    return tests;
+    Suite *suite = suite_create("address_map");
+    suite_add_tcase(suite, tests);
+    return suite;
 }

@@ -3,7 +3,7 @@
 #include "collector/mark/verifier.h"
 #include "collector/mark/worker.h"
 #include "collector/tracing.h"
-#include "tests/unit/fake_world.h"
+#include "tests/collector/fake_world.h"
 #include "tests/unit/suite.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "collector/heap/arena.h"
 #include "collector/heap/chunks.h"
 #include "collector/heap/purge.h"
-#include "tests/unit/fake_world.h"
+#include "tests/collector/fake_world.h"
 #include "tests/unit/suite.h"
 
 #include <pthread.h>

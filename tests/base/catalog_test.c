@@ -1,5 +1,5 @@
 #include "base/catalog.h"
-#include "tests/inspect/suites.h"
+#include "tests/unit/suite.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -63,10 +63,12 @@ START_TEST(draft_is_not_found)
 }
 END_TEST
 
-TCase *catalog_tests(void)
+Suite *test_suite(void)
 {
     TCase *tests = tcase_create("catalog");
     tcase_add_test(tests, racing_threads_agree_on_one_record_for_each_key);
     tcase_add_test(tests, draft_is_not_found);
-    return tests;
+    Suite *suite = suite_create("catalog");
+    suite_add_tcase(suite, tests);
+    return suite;
 }

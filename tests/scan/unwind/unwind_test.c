@@ -1,9 +1,11 @@
-/* Walks real stacks, with the compiler's own return addresses as the reference. */
+/* Walks real stacks, with the compiler's own return addresses as the reference.
+ *
+ * sanitizers: none, since the walks read other functions' frames. */
 #include "base/arch.h"
 #include "base/os.h"
 #include "scan/unwind/cursor.h"
 #include "scan/unwind/unwind.h"
-#include "tests/inspect/suites.h"
+#include "tests/unit/suite.h"
 
 #define UNW_LOCAL_ONLY
 #include <dlfcn.h>
@@ -352,7 +354,7 @@ START_TEST(module_outlives_dlclose)
 }
 END_TEST
 
-TCase *unwind_tests(void)
+Suite *test_suite(void)
 {
     TCase *tests = tcase_create("unwind");
     tcase_add_test(tests, walk_finds_every_caller_and_ends_cleanly);
@@ -366,5 +368,7 @@ TCase *unwind_tests(void)
     tcase_add_test(tests, garbage_frames_end_the_walk);
     tcase_add_test(tests, damaged_unwind_data_gives_unknown_rules);
     tcase_add_test(tests, module_outlives_dlclose);
-    return tests;
+    Suite *suite = suite_create("unwind");
+    suite_add_tcase(suite, tests);
+    return suite;
 }

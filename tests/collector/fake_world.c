@@ -1,4 +1,4 @@
-#include "tests/unit/fake_world.h"
+#include "tests/collector/fake_world.h"
 
 #include "base/check.h"
 

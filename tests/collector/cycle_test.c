@@ -1,6 +1,6 @@
 /* What a cycle keeps and what it reclaims, by each method. */
 #include "collector/audit.h"
-#include "tests/unit/fake_world.h"
+#include "tests/collector/fake_world.h"
 #include "tests/unit/suite.h"
 
 #include <string.h>

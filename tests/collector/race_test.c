@@ -2,7 +2,7 @@
  *
  * The roots hold a small block and a large one. The marker blackens the small one first, and the
  * interlude runs while the large one is still grey. */
-#include "tests/unit/fake_world.h"
+#include "tests/collector/fake_world.h"
 #include "tests/unit/suite.h"
 
 static void **black, **grey, *white, *fresh;
