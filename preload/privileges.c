@@ -1,62 +1,48 @@
-/* The calls that change what the process may do or see. A task of ours would keep the old rights,
- * since glibc does not know of it, and its being there makes unshare and setns fail. */
-#include "preload/process.h"
-#include "runtime/next.h"
-#include "scan/kernel/handed.h"
-#include "scan/sandbox/sandbox.h"
+/* The functions that change what the process may do or see. */
+#include "preload/wrap.h"
 
-#include <errno.h>
 #include <grp.h>
 #include <limits.h>
 #include <sched.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/fsuid.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
-#define EXCLUSIVE_WRAPPER(name, parameters, arguments) \
-    EXPORT int name parameters; \
-    int name parameters \
-    { \
-        return WITHOUT_CYCLES(NEXT(name) arguments); \
-    }
+WRAP(int, setuid, (uid_t), SYS_setuid)
+WRAP(int, setgid, (gid_t), SYS_setgid)
+WRAP(int, seteuid, (uid_t), SYS_setuid)
+WRAP(int, setegid, (gid_t), SYS_setgid)
+WRAP(int, setfsuid, (uid_t), SYS_setfsuid)
+WRAP(int, setfsgid, (gid_t), SYS_setfsgid)
+WRAP(int, setreuid, (uid_t, uid_t), SYS_setreuid)
+WRAP(int, setregid, (gid_t, gid_t), SYS_setregid)
+WRAP(int, setresuid, (uid_t, uid_t, uid_t), SYS_setresuid)
+WRAP(int, setresgid, (gid_t, gid_t, gid_t), SYS_setresgid)
+WRAP(int, setgroups, (size_t, const gid_t *), SYS_setgroups)
+WRAP(int, capset, (void *, const void *), SYS_capset)
+WRAP(int, chroot, (const char *), SYS_chroot)
+WRAP(int, pivot_root, (const char *, const char *), SYS_pivot_root)
+WRAP(int, setns, (int, int), SYS_setns)
+WRAP(int, unshare, (int), SYS_unshare)
+WRAP(int, close_range, (unsigned, unsigned, int), SYS_close_range)
 
-EXCLUSIVE_WRAPPER(setuid, (uid_t id), (id))
-EXCLUSIVE_WRAPPER(setgid, (gid_t id), (id))
-EXCLUSIVE_WRAPPER(seteuid, (uid_t id), (id))
-EXCLUSIVE_WRAPPER(setegid, (gid_t id), (id))
-EXCLUSIVE_WRAPPER(setfsuid, (uid_t id), (id))
-EXCLUSIVE_WRAPPER(setfsgid, (gid_t id), (id))
-EXCLUSIVE_WRAPPER(setreuid, (uid_t real, uid_t effective), (real, effective))
-EXCLUSIVE_WRAPPER(setregid, (gid_t real, gid_t effective), (real, effective))
-EXCLUSIVE_WRAPPER(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved))
-EXCLUSIVE_WRAPPER(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved))
-EXCLUSIVE_WRAPPER(setgroups, (size_t count, const gid_t *groups), (count, groups))
-EXCLUSIVE_WRAPPER(capset, (void *header, const void *data), (header, data))
-EXCLUSIVE_WRAPPER(chroot, (const char *path), (path))
-EXCLUSIVE_WRAPPER(pivot_root, (const char *path, const char *old), (path, old))
-EXCLUSIVE_WRAPPER(setns, (int fd, int type), (fd, type))
-
-void process_before_unshare(uint64_t flags)
+static long attempt_prctl(const struct system_call *call)
 {
-    if (!(flags & (CLONE_FILES | CLONE_NEWPID)) || !runtime_is_own_process())
-        return;
-    if (flags & CLONE_FILES)
-        handed_add_split_descriptors();
-    /* Later, the child that probes a filter would be the namespace's first process, and end it. */
-    if (flags & CLONE_NEWPID)
-        WITHOUT_CYCLES(sandbox_prepare_for_filter());
+    const long *a = call->arguments;
+    return NEXT(prctl)((int)a[0], a[1], a[2], a[3], a[4]);
 }
 
-EXPORT int unshare(int flags)
+EXPORT int prctl(int option, ...)
 {
-    process_before_unshare((unsigned)flags);
-    return WITHOUT_CYCLES(NEXT(unshare)(flags));
-}
-
-EXPORT int close_range(unsigned first, unsigned last, int flags)
-{
-    process_before_unshare(flags & CLOSE_RANGE_UNSHARE ? CLONE_FILES : 0);
-    return NEXT(close_range)(first, last, flags);
+    struct system_call call = {SYS_prctl, {option}};
+    va_list list;
+    va_start(list, option);
+    for (int i = 1; i < 5; i++)
+        call.arguments[i] = va_arg(list, long);
+    va_end(list);
+    return (int)effects_make(&call, attempt_prctl, true);
 }
 
 /* In two steps, since the look-up may wait for a thread that in turn waits for a cycle. As in

@@ -1,5 +1,5 @@
 /* The functions that install handlers, wait for signals or set a mask without cleaning it. */
-#include "runtime/calls/call.h"
+#include "preload/wrap.h"
 #include "runtime/calls/handlers.h"
 #include "runtime/calls/mask.h"
 
@@ -23,20 +23,14 @@ static int install_with(__typeof__(&sigaction) next, int number, const struct si
 }
 
 #define SIGACTION_WRAPPER(name) \
-    EXPORT int name(int number, const struct sigaction *action, struct sigaction *old); \
-    int name(int number, const struct sigaction *action, struct sigaction *old) \
-    { \
-        return install_with(NEXT(name), number, action, old); \
-    }
+    WRAP_WITH(int, name, (int, const struct sigaction *, struct sigaction *), \
+              install_with(NEXT(name), a, b, c))
 SIGACTION_WRAPPER(sigaction)
 SIGACTION_WRAPPER(__sigaction)
 
 #define SIGNAL_WRAPPER(name) \
-    EXPORT sighandler_t name(int number, sighandler_t handler); \
-    sighandler_t name(int number, sighandler_t handler) \
-    { \
-        return handlers_unwrap(NEXT(name)(number, handlers_wrap(handler))); \
-    }
+    WRAP_WITH(sighandler_t, name, (int, sighandler_t), \
+              handlers_unwrap(NEXT(name)(a, handlers_wrap(b))))
 SIGNAL_WRAPPER(signal)
 SIGNAL_WRAPPER(bsd_signal)
 SIGNAL_WRAPPER(ssignal)
@@ -44,24 +38,10 @@ SIGNAL_WRAPPER(sysv_signal)
 SIGNAL_WRAPPER(__sysv_signal)
 SIGNAL_WRAPPER(sigset)
 
-#define SIGSUSPEND_WRAPPER(name) \
-    EXPORT int name(const sigset_t *mask); \
-    int name(const sigset_t *mask) \
-    { \
-        sigset_t cleaned; \
-        mask = mask_clean(opaque(mask), &cleaned); \
-        return (int)CALL_LIBC(NEXT(name)(mask), SYS_rt_sigsuspend, mask, sizeof(uint64_t)); \
-    }
-
-/* libc answers a null set with EFAULT, although its headers tell the compiler that none comes. */
-static const sigset_t *opaque(const sigset_t *set)
-{
-    __asm__("" : "+r"(set));
-    return set;
-}
-
-SIGSUSPEND_WRAPPER(sigsuspend)
-SIGSUSPEND_WRAPPER(__sigsuspend)
+WRAP(int, sigaltstack, (const stack_t *, stack_t *), SYS_sigaltstack)
+WRAP(int, signalfd, (int, const sigset_t *, int), SYS_signalfd4)
+WRAP(int, sigsuspend, (const sigset_t *), SYS_rt_sigsuspend, MASK_BYTES)
+WRAP(int, __sigsuspend, (const sigset_t *), SYS_rt_sigsuspend, MASK_BYTES)
 
 EXPORT int __sigpause(int signal_or_mask, int is_signal);
 int __sigpause(int signal_or_mask, int is_signal)
@@ -70,53 +50,40 @@ int __sigpause(int signal_or_mask, int is_signal)
     if (is_signal && sigprocmask(SIG_BLOCK, NULL, &mask) == 0 && sigdelset(&mask, signal_or_mask))
         return -1;
     return (int)CALL_LIBC(NEXT(__sigpause)(signal_or_mask, is_signal), SYS_rt_sigsuspend, &mask,
-                          sizeof(uint64_t));
+                          MASK_BYTES);
 }
 
 /* The headers give this the symbol __xpg_sigpause. */
-EXPORT int sigpause(int number)
-{
-    return __sigpause(number, true);
-}
+WRAP_WITH(int, sigpause, (int), __sigpause(a, true))
 
 /* libc goes on waiting after EINTR here. */
 EXPORT int sigwait(const sigset_t *set, int *number)
 {
-    sigset_t cleaned;
-    return NEXT(sigwait)(mask_clean(opaque(set), &cleaned), number);
+    /* libc answers a null set with EFAULT, although its headers tell the compiler that none comes.
+     */
+    __asm__("" : "+r"(set));
+    return NEXT(sigwait)(mask_clean(set, &(sigset_t){{0}}), number);
 }
 
-/* libc hides that raise() is made with tgkill. */
-static int report_as_libc(long result, siginfo_t *info)
+static long attempt_signal_wait(const struct system_call *call)
 {
+    const long *a = call->arguments;
+    return NEXT(sigtimedwait)((void *)a[0], (void *)a[1], (void *)a[2]);
+}
+
+static long wait_for_signal(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
+{
+    long result =
+        WRAP_MAKE(attempt_signal_wait, SYS_rt_sigtimedwait, set, info, timeout, MASK_BYTES);
+    /* libc hides that raise() is made with tgkill. */
     if (result > 0 && info && info->si_code == SI_TKILL)
         info->si_code = SI_USER;
-    return (int)result;
+    return result;
 }
 
-EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info)
-{
-    sigset_t cleaned;
-    set = mask_clean(opaque(set), &cleaned);
-    long result = CALL_LIBC(NEXT(sigwaitinfo)(set, info), SYS_rt_sigtimedwait, set, info, NULL,
-                            sizeof(uint64_t));
-    return report_as_libc(result, info);
-}
-
-EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
-{
-    sigset_t cleaned;
-    set = mask_clean(opaque(set), &cleaned);
-    long result = CALL_LIBC(NEXT(sigtimedwait)(set, info, timeout), SYS_rt_sigtimedwait, set, info,
-                            timeout, sizeof(uint64_t));
-    return report_as_libc(result, info);
-}
-
-EXPORT int signalfd(int fd, const sigset_t *set, int flags)
-{
-    sigset_t cleaned;
-    return NEXT(signalfd)(fd, mask_clean(opaque(set), &cleaned), flags);
-}
+WRAP_WITH(int, sigwaitinfo, (const sigset_t *, siginfo_t *), wait_for_signal(a, b, NULL))
+WRAP_WITH(int, sigtimedwait, (const sigset_t *, siginfo_t *, const struct timespec *),
+          wait_for_signal(a, b, c))
 
 /* A context cannot be copied, since it points into itself and may be resumed through uc_link. */
 static void clean_in_place(const ucontext_t *context)

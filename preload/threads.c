@@ -1,6 +1,6 @@
-/* The functions in which glibc may create its first thread, and so replace our handler. */
-#include "preload/process.h"
-#include "runtime/next.h"
+/* The functions in which glibc may create its first thread, and so replace our handler, and
+ * the one that gives a thread a segment. */
+#include "preload/wrap.h"
 #include "scan/kernel/handed.h"
 
 #include <aio.h>
@@ -8,16 +8,16 @@
 #include <pthread.h>
 #include <threads.h>
 
-EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                          void *(*body)(void *), void *argument)
-{
-    return MAY_START_THREAD(NEXT(pthread_create)(thread, attributes, body, argument));
-}
+#define THREAD_WRAPPER(name, types, preparation) \
+    WRAP_WITH(int, name, types, ((preparation), MAY_START_THREAD(NEXT(name)(WRAP_NAMES types))))
 
-EXPORT int thrd_create(thrd_t *thread, thrd_start_t body, void *argument)
-{
-    return MAY_START_THREAD(NEXT(thrd_create)(thread, body, argument));
-}
+typedef void *(*thread_body)(void *);
+THREAD_WRAPPER(pthread_create, (pthread_t *, const pthread_attr_t *, thread_body, void *), (void)0)
+THREAD_WRAPPER(thrd_create, (thrd_t *, thrd_start_t, void *), (void)0)
+
+#ifdef SYS_arch_prctl
+WRAP(int, arch_prctl, (int, uintptr_t), SYS_arch_prctl)
+#endif
 
 /* That thread queues the signal past our sigqueue(), and then glibc forgets the request. */
 static void note_event(const struct sigevent *event)
@@ -27,34 +27,23 @@ static void note_event(const struct sigevent *event)
         handed_add_unseen_signal(event->sigev_signo);
 }
 
-#define REQUEST_WRAPPER(name, parameters, arguments) \
-    EXPORT int name parameters \
-    { \
-        note_event(&request->aio_sigevent); \
-        return MAY_START_THREAD(NEXT(name) arguments); \
-    }
-typedef struct aiocb *aio_request;
-typedef struct aiocb64 *aio_request64;
-REQUEST_WRAPPER(aio_read, (aio_request request), (request))
-REQUEST_WRAPPER(aio_read64, (aio_request64 request), (request))
-REQUEST_WRAPPER(aio_write, (aio_request request), (request))
-REQUEST_WRAPPER(aio_write64, (aio_request64 request), (request))
-REQUEST_WRAPPER(aio_fsync, (int operation, aio_request request), (operation, request))
-REQUEST_WRAPPER(aio_fsync64, (int operation, aio_request64 request), (operation, request))
-
-#define LIST_WRAPPER(name, request) \
-    EXPORT int name(int mode, const request list[], int count, struct sigevent *event) \
-    { \
-        note_event(mode == LIO_NOWAIT ? event : NULL); \
-        for (int i = 0; i < count; i++) \
-            note_event(list[i] ? &list[i]->aio_sigevent : NULL); \
-        return MAY_START_THREAD(NEXT(name)(mode, list, count, event)); \
-    }
-LIST_WRAPPER(lio_listio, aio_request)
-LIST_WRAPPER(lio_listio64, aio_request64)
-
-EXPORT int getaddrinfo_a(int mode, struct gaicb *list[], int count, struct sigevent *event)
+/* The two kinds of request are the same on a 64-bit system. */
+static void note_list(int mode, const void *list, int count, const struct sigevent *event)
 {
-    note_event(mode == GAI_NOWAIT ? event : NULL);
-    return MAY_START_THREAD(NEXT(getaddrinfo_a)(mode, list, count, event));
+    note_event(mode == LIO_NOWAIT ? event : NULL);
+    for (struct aiocb *const *request = list; count > 0; request++, count--)
+        note_event(*request ? &(*request)->aio_sigevent : NULL);
 }
+
+THREAD_WRAPPER(aio_read, (struct aiocb *), note_event(&a->aio_sigevent))
+THREAD_WRAPPER(aio_read64, (struct aiocb64 *), note_event(&a->aio_sigevent))
+THREAD_WRAPPER(aio_write, (struct aiocb *), note_event(&a->aio_sigevent))
+THREAD_WRAPPER(aio_write64, (struct aiocb64 *), note_event(&a->aio_sigevent))
+THREAD_WRAPPER(aio_fsync, (int, struct aiocb *), note_event(&b->aio_sigevent))
+THREAD_WRAPPER(aio_fsync64, (int, struct aiocb64 *), note_event(&b->aio_sigevent))
+THREAD_WRAPPER(lio_listio, (int, struct aiocb *const *, int, struct sigevent *),
+               note_list(a, b, c, d))
+THREAD_WRAPPER(lio_listio64, (int, struct aiocb64 *const *, int, struct sigevent *),
+               note_list(a, b, c, d))
+THREAD_WRAPPER(getaddrinfo_a, (int, struct gaicb **, int, struct sigevent *),
+               note_event(a == GAI_NOWAIT ? d : NULL))

@@ -1,10 +1,9 @@
 /* The functions that wait for time to pass, for descriptors or for another thread. A retry makes
  * the same system call as glibc does, so a seccomp filter that allows the one allows the other. */
 #include "base/os.h"
-#include "runtime/calls/call.h"
+#include "preload/wrap.h"
 #include "runtime/calls/mask.h"
 #include "runtime/calls/watch.h"
-#include "scan/kernel/messages.h"
 
 #include <aio.h>
 #include <fcntl.h>
@@ -20,11 +19,11 @@
 #include <threads.h>
 #include <unistd.h>
 
-#define NANOSLEEP_WRAPPER(name) \
-    CALL_WRAPPER(int, name, (const struct timespec *duration, struct timespec *left), \
-                 (duration, left), SYS_clock_nanosleep, CLOCK_REALTIME, 0, duration, left)
-NANOSLEEP_WRAPPER(nanosleep)
-NANOSLEEP_WRAPPER(__nanosleep)
+typedef const struct timespec *timespec_ptr;
+
+#define AS_SLEEP SYS_clock_nanosleep, CLOCK_REALTIME, 0
+WRAP_REORDERED(int, nanosleep, (timespec_ptr, struct timespec *), AS_SLEEP, a, b)
+WRAP_REORDERED(int, __nanosleep, (timespec_ptr, struct timespec *), AS_SLEEP, a, b)
 
 EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
                            struct timespec *left)
@@ -39,8 +38,7 @@ EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *ti
 EXPORT int usleep(useconds_t microseconds)
 {
     struct timespec duration = call_timespec_of(microseconds * US_NS);
-    return (int)CALL_LIBC(NEXT(usleep)(microseconds), SYS_clock_nanosleep, CLOCK_REALTIME, 0,
-                          &duration);
+    return (int)CALL_LIBC(NEXT(usleep)(microseconds), AS_SLEEP, &duration);
 }
 
 /* sleep() returns 0 when interrupted in its last second, and tells that apart only by errno. */
@@ -57,8 +55,7 @@ static long attempt_sleep(struct timespec *left)
 EXPORT unsigned sleep(unsigned seconds)
 {
     struct timespec left = {.tv_sec = seconds};
-    long result = CALL_WATCHED(true, attempt_sleep(&left),
-                               SYSTEM_CALL(SYS_clock_nanosleep, CLOCK_REALTIME, 0, &left, &left));
+    long result = CALL_WATCHED(true, attempt_sleep(&left), SYSTEM_CALL(AS_SLEEP, &left, &left));
     return call_to_libc(result) ? (unsigned)left.tv_sec : 0;
 }
 
@@ -68,7 +65,7 @@ EXPORT int thrd_sleep(const struct timespec *duration, struct timespec *left)
     int first;
     long result =
         CALL_WATCHED(true, (first = NEXT(thrd_sleep)(duration, left)) == INTERRUPTED ? -EINTR : 0,
-                     SYSTEM_CALL(SYS_clock_nanosleep, CLOCK_REALTIME, 0, duration, left));
+                     SYSTEM_CALL(AS_SLEEP, duration, left));
     return first == INTERRUPTED && result == 0 ? 0 : first;
 }
 
@@ -89,43 +86,29 @@ static struct timespec *timespec_of_ms(int timeout_ms, struct timespec *time)
 }
 #endif
 
-CALL_WRAPPER(int, pause, (void), (), AS_PAUSE)
+EXPORT int pause(void)
+{
+    return (int)CALL_LIBC(NEXT(pause)(), AS_PAUSE);
+}
 
-#define POLL_WRAPPER(name) \
-    CALL_WRAPPER(int, name, (struct pollfd * entries, nfds_t count, int timeout_ms), \
-                 (entries, count, timeout_ms), AS_POLL(entries, count, timeout_ms))
-POLL_WRAPPER(poll)
-POLL_WRAPPER(__poll)
-CALL_WRAPPER(int, __poll_chk,
-             (struct pollfd * entries, nfds_t count, int timeout_ms, size_t capacity),
-             (entries, count, timeout_ms, capacity), AS_POLL(entries, count, timeout_ms))
+WRAP_REORDERED(int, poll, (struct pollfd *, nfds_t, int), AS_POLL(a, b, c))
+WRAP_REORDERED(int, __poll, (struct pollfd *, nfds_t, int), AS_POLL(a, b, c))
+WRAP_REORDERED(int, __poll_chk, (struct pollfd *, nfds_t, int, size_t), AS_POLL(a, b, c))
 
 /* The system call writes the time left over its timeout, which libc's callers must not see. */
-static struct timespec *copy_timeout(const struct timespec *timeout, struct timespec *copy)
-{
-    return timeout ? memcpy(copy, timeout, sizeof *copy) : NULL;
-}
+#define COPIED(timeout) \
+    ((timeout) ? memcpy(&(struct timespec){0, 0}, timeout, sizeof *(timeout)) : NULL)
 
-EXPORT int ppoll(struct pollfd *entries, nfds_t count, const struct timespec *timeout,
-                 const sigset_t *mask)
-{
-    sigset_t cleaned;
-    struct timespec left;
-    mask = mask_clean(mask, &cleaned);
-    return (int)CALL_LIBC(NEXT(ppoll)(entries, count, timeout, mask), SYS_ppoll, entries, count,
-                          copy_timeout(timeout, &left), mask, sizeof(uint64_t));
-}
+/* Changes the parameter, so that libc gets the cleaned mask too. */
+#define CLEANED(mask) ((mask) = mask_clean(mask, &(sigset_t){{0}}))
 
-EXPORT int __ppoll_chk(struct pollfd *, nfds_t, const struct timespec *, const sigset_t *, size_t);
-int __ppoll_chk(struct pollfd *entries, nfds_t count, const struct timespec *timeout,
-                const sigset_t *mask, size_t capacity)
-{
-    sigset_t cleaned;
-    struct timespec left;
-    mask = mask_clean(mask, &cleaned);
-    return (int)CALL_LIBC(NEXT(__ppoll_chk)(entries, count, timeout, mask, capacity), SYS_ppoll,
-                          entries, count, copy_timeout(timeout, &left), mask, sizeof(uint64_t));
-}
+WRAP_REORDERED(int, ppoll, (struct pollfd *, nfds_t, timespec_ptr, const sigset_t *), SYS_ppoll, a,
+               b, COPIED(c), CLEANED(d), MASK_BYTES)
+WRAP_REORDERED(int, __ppoll_chk, (struct pollfd *, nfds_t, timespec_ptr, const sigset_t *, size_t),
+               SYS_ppoll, a, b, COPIED(c), CLEANED(d), MASK_BYTES)
+WRAP_REORDERED(int, pselect, (int, fd_set *, fd_set *, fd_set *, timespec_ptr, const sigset_t *),
+               SYS_pselect6, a, b, c, d, COPIED(e),
+               (&(struct mask_reference){CLEANED(f), MASK_BYTES}))
 
 static int select_with(__typeof__(&select) next, int count, fd_set *reads, fd_set *writes,
                        fd_set *errors, struct timeval *timeout)
@@ -142,77 +125,31 @@ static int select_with(__typeof__(&select) next, int count, fd_set *reads, fd_se
     return (int)result;
 }
 
-#define SELECT_WRAPPER(name) \
-    EXPORT int name(int, fd_set *, fd_set *, fd_set *, struct timeval *); \
-    int name(int count, fd_set *reads, fd_set *writes, fd_set *errors, struct timeval *timeout) \
-    { \
-        return select_with(NEXT(name), count, reads, writes, errors, timeout); \
-    }
-SELECT_WRAPPER(select)
-SELECT_WRAPPER(__select)
+WRAP_WITH(int, select, (int, fd_set *, fd_set *, fd_set *, struct timeval *),
+          select_with(NEXT(select), a, b, c, d, e))
+WRAP_WITH(int, __select, (int, fd_set *, fd_set *, fd_set *, struct timeval *),
+          select_with(NEXT(__select), a, b, c, d, e))
 
-EXPORT int pselect(int count, fd_set *reads, fd_set *writes, fd_set *errors,
-                   const struct timespec *timeout, const sigset_t *mask)
-{
-    sigset_t cleaned;
-    struct timespec left;
-    struct mask_reference reference = {mask_clean(mask, &cleaned), sizeof(uint64_t)};
-    return (int)CALL_LIBC(NEXT(pselect)(count, reads, writes, errors, timeout, reference.set),
-                          SYS_pselect6, count, reads, writes, errors, copy_timeout(timeout, &left),
-                          &reference);
-}
-
-CALL_WRAPPER(int, epoll_wait, (int fd, struct epoll_event *events, int count, int timeout_ms),
-             (fd, events, count, timeout_ms), AS_EPOLL_WAIT, fd, events, count, timeout_ms)
-
-#define EPOLL_PWAIT_WRAPPER(name, timeout_type) \
-    EXPORT int name(int fd, struct epoll_event *events, int count, timeout_type timeout, \
-                    const sigset_t *mask) \
-    { \
-        sigset_t cleaned; \
-        mask = mask_clean(mask, &cleaned); \
-        return (int)CALL_LIBC(NEXT(name)(fd, events, count, timeout, mask), SYS_##name, fd, \
-                              events, count, timeout, mask, sizeof(uint64_t)); \
-    }
-EPOLL_PWAIT_WRAPPER(epoll_pwait, int)
-EPOLL_PWAIT_WRAPPER(epoll_pwait2, const struct timespec *)
+typedef struct epoll_event *events;
+WRAP(int, epoll_wait, (int, events, int, int), AS_EPOLL_WAIT)
+WRAP(int, epoll_pwait, (int, events, int, int, const sigset_t *), SYS_epoll_pwait, MASK_BYTES)
+WRAP(int, epoll_pwait2, (int, events, int, timespec_ptr, const sigset_t *), SYS_epoll_pwait2,
+     MASK_BYTES)
 
 /* On hugetlbfs, and on the tmpfs of older kernels, any signal makes these fail. */
 #define FALLOCATE_WRAPPERS(name) \
-    CALL_WRAPPER(int, name, (int fd, int mode, off_t offset, off_t bytes), \
-                 (fd, mode, offset, bytes), SYS_fallocate, fd, mode, offset, bytes) \
-    EXPORT int posix_##name(int fd, off_t offset, off_t bytes) \
-    { \
-        return (int)-CALL_WATCHED(false, -NEXT(posix_##name)(fd, offset, bytes), \
-                                  SYSTEM_CALL(SYS_fallocate, fd, 0, offset, bytes)); \
-    }
+    WRAP(int, name, (int, int, off_t, off_t), SYS_fallocate) \
+    WRAP_WITH(int, posix_##name, (int, off_t, off_t), \
+              -CALL_WATCHED(false, -NEXT(posix_##name)(a, b, c), \
+                            SYSTEM_CALL(SYS_fallocate, a, 0, b, c)))
 FALLOCATE_WRAPPERS(fallocate)
 FALLOCATE_WRAPPERS(fallocate64)
 
-CALL_WRAPPER(int, tcdrain, (int fd), (fd), SYS_ioctl, fd, TCSBRK, 1)
-
-EXPORT int msgsnd(int queue, const void *message, size_t bytes, int flags)
-{
-    kernel_messages_add_queue(queue);
-    return (int)CALL_LIBC(NEXT(msgsnd)(queue, message, bytes, flags), SYS_msgsnd, queue, message,
-                          bytes, flags);
-}
-
-CALL_WRAPPER(ssize_t, msgrcv, (int queue, void *message, size_t bytes, long type, int flags),
-             (queue, message, bytes, type, flags), SYS_msgrcv, queue, message, bytes, type, flags)
-
-EXPORT int semop(int set, struct sembuf *operations, size_t count)
-{
-    return (int)CALL_UNCANCELLABLE(NEXT(semop)(set, operations, count), SYS_semtimedop, set,
-                                   operations, count);
-}
-
-EXPORT int semtimedop(int set, struct sembuf *operations, size_t count,
-                      const struct timespec *timeout)
-{
-    return (int)CALL_UNCANCELLABLE(NEXT(semtimedop)(set, operations, count, timeout),
-                                   SYS_semtimedop, set, operations, count, timeout);
-}
+WRAP(int, tcdrain, (int), SYS_ioctl, TCSBRK, 1)
+WRAP(int, msgsnd, (int, const void *, size_t, int), SYS_msgsnd)
+WRAP(ssize_t, msgrcv, (int, void *, size_t, long, int), SYS_msgrcv)
+WRAP(int, semop, (int, struct sembuf *, size_t), SYS_semtimedop)
+WRAP(int, semtimedop, (int, struct sembuf *, size_t, timespec_ptr), SYS_semtimedop)
 
 /* The waits below keep state of their own around the system call, so libc has to make the retry. */
 
@@ -239,15 +176,8 @@ static int wait_on_semaphore(sem_t *semaphore, const clockid_t *clock,
     return result;
 }
 
-EXPORT int sem_timedwait(sem_t *semaphore, const struct timespec *deadline)
-{
-    return wait_on_semaphore(semaphore, NULL, deadline);
-}
-
-EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *deadline)
-{
-    return wait_on_semaphore(semaphore, &clock, deadline);
-}
+WRAP_WITH(int, sem_timedwait, (sem_t *, timespec_ptr), wait_on_semaphore(a, NULL, b))
+WRAP_WITH(int, sem_clockwait, (sem_t *, clockid_t, timespec_ptr), wait_on_semaphore(a, &b, c))
 
 static bool must_suspend_again(uint64_t began_ns, const struct timespec *timeout,
                                struct timespec *left)

@@ -13,71 +13,15 @@
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
 
-enum timing {
-    UNTIMED, /* or timed by a deadline, which needs no correction */
-    MILLISECONDS,
-    TIMESPEC,
-    TIMEVAL,
-    BY_DESCRIPTOR, /* a transfer */
-};
-
-/* Positions count arguments from 1, so that 0 is none. */
-struct shape {
-    uint8_t timing;
-    uint8_t timeout;
-    uint8_t remainder; /* where the kernel writes the time that was left */
-    uint8_t mask;
-    bool mask_is_reference;
-};
-
-static const struct shape shapes[] = {
-#ifdef SYS_poll
-    [SYS_poll] = {MILLISECONDS, .timeout = 3},
-    [SYS_select] = {TIMEVAL, .timeout = 5, .remainder = 5},
-    [SYS_epoll_wait] = {MILLISECONDS, .timeout = 4},
-#endif
-    [SYS_nanosleep] = {TIMESPEC, .timeout = 1, .remainder = 2},
-    [SYS_clock_nanosleep] = {TIMESPEC, .timeout = 3, .remainder = 4},
-    [SYS_ppoll] = {TIMESPEC, .timeout = 3, .remainder = 3, .mask = 4},
-    [SYS_pselect6] = {TIMESPEC, .timeout = 5, .remainder = 5, .mask = 6, .mask_is_reference = true},
-    [SYS_epoll_pwait] = {MILLISECONDS, .timeout = 4, .mask = 5},
-    [SYS_epoll_pwait2] = {TIMESPEC, .timeout = 4, .mask = 5},
-    [SYS_rt_sigsuspend] = {UNTIMED, .mask = 1},
-    [SYS_rt_sigtimedwait] = {TIMESPEC, .timeout = 3, .mask = 1},
-    [SYS_semtimedop] = {TIMESPEC, .timeout = 4},
-    [SYS_futex] = {TIMESPEC, .timeout = 4},
-    [SYS_io_getevents] = {TIMESPEC, .timeout = 5},
-    [SYS_io_pgetevents] = {TIMESPEC, .timeout = 5, .mask = 6, .mask_is_reference = true},
-#define TRANSFER_SHAPE(name, ...) [SYS_##name] = {.timing = BY_DESCRIPTOR},
-    TRANSFER_CALLS(TRANSFER_SHAPE)};
-
-static ALWAYS_INLINE struct shape shape_of(const struct system_call *made)
-{
-    long number = made->number;
-    if ((size_t)number >= COUNT_OF(shapes) ||
-        (number == SYS_futex && ((int)made->arguments[1] & FUTEX_CMD_MASK) != FUTEX_WAIT) ||
-        (number == SYS_clock_nanosleep && made->arguments[1] & TIMER_ABSTIME))
-        return (struct shape){0};
-    return shapes[number];
-}
-
-int call_mask_position(long number, bool *is_reference)
-{
-    struct shape shape = shape_of(&(struct system_call){.number = number});
-    *is_reference = shape.mask_is_reference;
-    return shape.mask - 1;
-}
-
 static void *pointer_at(const struct call *call, unsigned position)
 {
-    return position ? (void *)call->made.arguments[position - 1] : NULL;
+    return (void *)shape_argument(&call->made, position);
 }
 
-static bool has_timeout(const struct call *call, struct shape shape)
+static bool has_timeout(const struct call *call)
 {
-    if (shape.timing == MILLISECONDS)
-        return (int)call->made.arguments[shape.timeout - 1] > 0;
-    return pointer_at(call, shape.timeout);
+    long timeout = shape_argument(&call->made, call->shape.timeout);
+    return call->shape.timing == MILLISECONDS ? (int)timeout > 0 : timeout != 0;
 }
 
 static uint64_t read_clock_ns(clockid_t clock)
@@ -119,7 +63,7 @@ static void end_mask(const struct call *call)
 
 void call_begin(struct call *call)
 {
-    struct shape shape = shape_of(&call->made);
+    struct shape shape = call->shape = shape_of(&call->made);
     call->saved_errno = errno;
     if (shape.timing == BY_DESCRIPTOR) {
         /* Sockets and terminals count their timeouts in ticks too, and this clock is cheaper. */
@@ -128,7 +72,7 @@ void call_begin(struct call *call)
             const struct msghdr *message = pointer_at(call, 2);
             call->saved.control_bytes = message ? message->msg_controllen : 0;
         }
-    } else if (has_timeout(call, shape)) {
+    } else if (has_timeout(call)) {
         call->began_ns = now_ns(call);
         if (pointer_at(call, shape.remainder))
             memcpy(&call->saved.time, pointer_at(call, shape.remainder), sizeof call->saved.time);
@@ -142,18 +86,19 @@ void call_begin(struct call *call)
 static bool seems_interrupted(const struct call *call, long result)
 {
     return result == -EINTR ||
-           (result > 0 && shape_of(&call->made).timing == BY_DESCRIPTOR &&
+           (result > 0 && call->shape.timing == BY_DESCRIPTOR &&
             driver_was_busy_since(call->began_ns) && transfer_fell_short(call, result));
 }
 
 long call_retry(const struct call *call, const struct system_call *step)
 {
     int type = PTHREAD_CANCEL_DEFERRED;
+    bool is_cancellable = call->from_libc && !call->shape.is_uncancellable;
     watch_take_cut();
-    if (call->is_cancellation_point)
+    if (is_cancellable)
         pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
     long result = arch_call_guarded(&watch.state, step);
-    if (call->is_cancellation_point)
+    if (is_cancellable)
         pthread_setcanceltype(type, NULL);
     if (result == -EINTR && !__libc_single_threaded)
         watch_note_stray_interruption();
@@ -195,7 +140,7 @@ static bool owes_events(struct system_call *step, long result)
 
 static long resume_wait(const struct call *call, struct shape shape, long result)
 {
-    bool is_timed = has_timeout(call, shape);
+    bool is_timed = has_timeout(call);
     struct system_call step = call->made;
     long gathered = owes_events(&step, result) ? result : 0;
     if (result != -EINTR && !gathered)
@@ -237,11 +182,10 @@ static bool can_repeat(const struct system_call *made)
 
 static NOINLINE long resume(struct call *call, long result)
 {
-    struct shape shape = shape_of(&call->made);
-    if (shape.timing == BY_DESCRIPTOR)
+    if (call->shape.timing == BY_DESCRIPTOR)
         result = transfer_resume(call, result);
     else if (can_repeat(&call->made))
-        result = resume_wait(call, shape, result);
+        result = resume_wait(call, call->shape, result);
     errno = call->saved_errno;
     return result;
 }
@@ -253,7 +197,7 @@ long call_end(struct call *call, long result)
     if (UNLIKELY(watch_state() & WATCH_CUT))
         result = resume(call, result);
     watch_set_state(call->outer_state);
-    if (shape_of(&call->made).mask)
+    if (call->shape.mask)
         end_mask(call);
     return result;
 }

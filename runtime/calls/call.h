@@ -6,8 +6,7 @@
  * failure is a negated errno. */
 #pragma once
 
-#include "base/arch_calls.h"
-#include "runtime/next.h"
+#include "runtime/calls/shape.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -15,7 +14,8 @@
 
 struct call {
     struct system_call made;
-    bool is_cancellation_point;
+    bool from_libc; /* and not by way of syscall(), which is never a cancellation point */
+    struct shape shape;
     uint32_t outer_state; /* of the watch that this one interrupts */
     int saved_errno;
     uint64_t began_ns;
@@ -27,15 +27,12 @@ struct call {
     } saved;
 };
 
-/* Needs `made` and `is_cancellation_point`, and fills in the rest. */
+/* Needs `made` and `from_libc`, and fills in the rest. */
 void call_begin(struct call *call);
 long call_end(struct call *call, long result);
 
 /* Makes one system call on behalf of `call`. -EINTR if a signal of the program has come. */
 long call_retry(const struct call *call, const struct system_call *step);
-
-/* Which argument points to the signals that the call blocks or awaits, or -1. */
-int call_mask_position(long number, bool *is_reference);
 
 static inline long call_from_libc(long result)
 {
@@ -69,11 +66,11 @@ static inline struct timespec call_timespec_of(uint64_t ns)
                           {(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)}})
 
 /* Evaluates `attempt`, whose result is in the kernel's form, as the given system call. */
-#define CALL_WATCHED(cancellable, attempt, system_call) \
+#define CALL_WATCHED(is_libc, attempt, system_call) \
     ({ \
         struct call watched; \
         watched.made = (system_call); \
-        watched.is_cancellation_point = (cancellable); \
+        watched.from_libc = (is_libc); \
         call_begin(&watched); \
         call_end(&watched, (attempt)); \
     })
@@ -81,14 +78,3 @@ static inline struct timespec call_timespec_of(uint64_t ns)
 /* The same for functions that fail with -1 and errno. */
 #define CALL_LIBC(attempt, ...) \
     call_to_libc(CALL_WATCHED(true, call_from_libc(attempt), SYSTEM_CALL(__VA_ARGS__)))
-
-#define CALL_UNCANCELLABLE(attempt, ...) \
-    call_to_libc(CALL_WATCHED(false, call_from_libc(attempt), SYSTEM_CALL(__VA_ARGS__)))
-
-/* Defines the wrapper of a cancellation point that needs nothing more. */
-#define CALL_WRAPPER(type, name, parameters, arguments, ...) \
-    EXPORT type name parameters; \
-    type name parameters \
-    { \
-        return (type)CALL_LIBC(NEXT(name) arguments, __VA_ARGS__); \
-    }

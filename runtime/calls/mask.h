@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#define MASK_BYTES sizeof(uint64_t)
 #define MASK_STOP_BIT ((uint64_t)1 << (STOP_SIGNAL - 1))
 
 /* All that the kernel reads of a set. */

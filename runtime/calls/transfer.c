@@ -10,14 +10,13 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
-enum form { NOTHING, BUFFER, VECTOR, MESSAGE, MESSAGES, RANDOM, SENT_FILE, SPLICED };
-
 struct transfer {
     const struct call *call;
     const long *arguments;
     enum form form;
     short direction;
-    int flags_position, flags;
+    bool copies; /* from one descriptor to another */
+    int flags;
     long fd;
     enum descriptor_kind kind;
     /* Bytes, or messages. Until `owed` are done, the call would not have returned by itself. */
@@ -37,16 +36,13 @@ struct step {
 
 static struct transfer transfer_of(const struct call *call)
 {
-    struct transfer transfer = {.call = call, .arguments = call->made.arguments};
-#define DESCRIBE(name, its_form, its_direction, position) \
-    if (call->made.number == SYS_##name) { \
-        transfer.form = its_form; \
-        transfer.direction = its_direction; \
-        transfer.flags_position = position; \
-    }
-    TRANSFER_CALLS(DESCRIBE)
-    if (transfer.flags_position)
-        transfer.flags = (int)transfer.arguments[transfer.flags_position - 1];
+    struct transfer transfer = {.call = call,
+                                .arguments = call->made.arguments,
+                                .form = call->shape.form,
+                                .copies =
+                                    call->shape.form == SPLICED || call->shape.form == SENT_FILE,
+                                .direction = call->shape.direction,
+                                .flags = (int)shape_argument(&call->made, call->shape.flags)};
     if (call->made.number == SYS_preadv2 || call->made.number == SYS_pwritev2)
         transfer.flags = transfer.arguments[5] & RWF_NOWAIT ? MSG_DONTWAIT : 0;
     return transfer;
@@ -56,8 +52,7 @@ static void find_descriptor(struct transfer *transfer)
 {
     transfer->fd = transfer->arguments[transfer->form == SPLICED ? 2 : 0];
     transfer->kind = transfer->form == RANDOM ? DESCRIPTOR_ENDLESS : descriptor_kind(transfer->fd);
-    bool copies = transfer->form == SPLICED || transfer->form == SENT_FILE;
-    if (copies && transfer->kind == DESCRIPTOR_PIPE) {
+    if (transfer->copies && transfer->kind == DESCRIPTOR_PIPE) {
         transfer->fd = transfer->arguments[transfer->form == SPLICED ? 0 : 1];
         transfer->kind = descriptor_kind(transfer->fd);
         transfer->direction = POLLIN;
@@ -109,11 +104,10 @@ static size_t requested(const struct transfer *transfer)
 static size_t insisted_on(const struct transfer *transfer)
 {
     const size_t all = SIZE_MAX;
-    bool copies = transfer->form == SPLICED || transfer->form == SENT_FILE;
     if (transfer->kind == DESCRIPTOR_ENDLESS)
-        return copies && transfer->direction == POLLIN ? 0 : all;
+        return transfer->copies && transfer->direction == POLLIN ? 0 : all;
     if (transfer->kind == DESCRIPTOR_FILE)
-        return copies && transfer->direction == POLLOUT ? all : 0;
+        return transfer->copies && transfer->direction == POLLOUT ? all : 0;
     if (transfer->kind == DESCRIPTOR_OTHER || transfer->flags & MSG_DONTWAIT ||
         !descriptor_blocks(transfer->fd))
         return 0;
@@ -121,7 +115,7 @@ static size_t insisted_on(const struct transfer *transfer)
         return all;
     if (transfer->form == MESSAGES)
         return transfer->flags & MSG_WAITFORONE ? 0 : all;
-    if (copies || transfer->kind == DESCRIPTOR_PIPE)
+    if (transfer->copies || transfer->kind == DESCRIPTOR_PIPE)
         return 0;
     if (transfer->kind == DESCRIPTOR_TERMINAL)
         return descriptor_terminal_minimum(transfer->fd);
@@ -145,8 +139,8 @@ static void find_timeout(struct transfer *transfer)
         transfer->timeout_ns = descriptor_terminal_timeout_ns(fd);
     }
     /* The kernel's timer starts anew for each message, and for each part of these. */
-    transfer->progress_renews_timeout = transfer->form == MESSAGES || transfer->form == SENT_FILE ||
-                                        transfer->form == SPLICED || (is_local && sends);
+    transfer->progress_renews_timeout =
+        transfer->form == MESSAGES || transfer->copies || (is_local && sends);
     struct timespec tick = {0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     transfer->deadline_ns = transfer->call->began_ns + call_ns_of(tick) + transfer->timeout_ns;
@@ -218,9 +212,9 @@ static void skip_done(const struct transfer *transfer, struct step *step)
         }
         arguments[1] = (long)&step->message;
     }
-    if (transfer->flags_position && transfer->direction == POLLOUT) {
-        arguments[transfer->flags_position - 1] &= ~MSG_FASTOPEN;
-        arguments[transfer->flags_position - 1] |= MSG_NOSIGNAL;
+    if (transfer->call->shape.flags && transfer->direction == POLLOUT) {
+        arguments[transfer->call->shape.flags - 1] &= ~MSG_FASTOPEN;
+        arguments[transfer->call->shape.flags - 1] |= MSG_NOSIGNAL;
     }
 }
 
@@ -230,8 +224,8 @@ static bool forbid_blocking(const struct transfer *transfer, struct step *step)
     long *arguments = step->made.arguments;
     if (!transfer->polls || transfer->kind != DESCRIPTOR_SOCKET || transfer->flags & MSG_OOB)
         return false;
-    if (transfer->flags_position) {
-        arguments[transfer->flags_position - 1] |= MSG_DONTWAIT;
+    if (transfer->call->shape.flags) {
+        arguments[transfer->call->shape.flags - 1] |= MSG_DONTWAIT;
         return true;
     }
     if (transfer->direction != POLLOUT || (transfer->form != BUFFER && transfer->form != VECTOR))
@@ -266,6 +260,7 @@ static bool finish_last_message(const struct transfer *transfer)
     struct mmsghdr *last = (struct mmsghdr *)transfer->arguments[1] + transfer->done - 1;
     struct call rest = *transfer->call;
     rest.made = SYSTEM_CALL(SYS_sendmsg, transfer->fd, &last->msg_hdr, transfer->flags);
+    rest.shape = shape_of(&rest.made);
     if (os_permits(rest.made.number, rest.made.arguments))
         last->msg_len = (unsigned)transfer_resume(&rest, last->msg_len);
     struct transfer sent = transfer_of(&rest);
@@ -359,8 +354,7 @@ bool transfer_fell_short(const struct call *call, long result)
 {
     struct transfer transfer = transfer_of(call);
     /* The calls that copy between descriptors also return less at the end of their input. */
-    return transfer.form != SENT_FILE && transfer.form != SPLICED &&
-           (transfer.direction == POLLOUT || transfer.flags & MSG_WAITALL) &&
+    return !transfer.copies && (transfer.direction == POLLOUT || transfer.flags & MSG_WAITALL) &&
            !(transfer.flags & MSG_DONTWAIT) && (size_t)result < requested(&transfer) &&
            descriptor_blocks(transfer.arguments[0]);
 }

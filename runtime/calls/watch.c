@@ -7,7 +7,7 @@
 #include "runtime/calls/handlers.h"
 #include "runtime/calls/hook.h"
 #include "runtime/calls/mask.h"
-#include "runtime/calls/restartable.h"
+#include "runtime/calls/shape.h"
 #include "runtime/driver.h"
 #include "runtime/next.h"
 
@@ -75,6 +75,7 @@ static long finish_inside_libc(long fd, long buffer, long count, long note)
                         .outer_state = (uint32_t)note,
                         .saved_errno = errno,
                         .began_ns = os_now_ns()};
+    call.shape = shape_of(&call.made);
     return call_end(&call, -EINTR);
 }
 
@@ -127,7 +128,8 @@ static void interrupt_if_set_back(int signal, ucontext_t *context)
         return;
     atomic_store_explicit(&watch.set_back, 0, memory_order_relaxed);
     struct system_call next;
-    if (arch_call_is_next(context, &next) && !restarts_calls(signal) && restartable_waits(&next))
+    if (arch_call_is_next(context, &next) && !restarts_calls(signal) &&
+        shape_sleeps_restartably(&next))
         arch_call_skip(context, -EINTR);
 }
 

@@ -2,70 +2,55 @@
 
 #include <string.h>
 
-struct machine {
-    uint32_t a, x, memory[BPF_MEMWORDS];
-};
+/* No register can hold this. A step that gives it ends the program. */
+#define INVALID UINT64_MAX
 
-static bool load(const struct machine *machine, struct sock_filter step,
-                 const struct seccomp_data *call, uint32_t *target)
+static uint64_t load(struct sock_filter step, const uint32_t *memory,
+                     const struct seccomp_data *call)
 {
+    uint32_t word;
     switch (BPF_MODE(step.code)) {
     case BPF_ABS:
-        if (step.k >= sizeof *call || step.k % sizeof *target)
-            return false;
-        memcpy(target, (const char *)call + step.k, sizeof *target);
-        return true;
+        if (step.k >= sizeof *call || step.k % sizeof word)
+            return INVALID;
+        memcpy(&word, (const char *)call + step.k, sizeof word);
+        return word;
     case BPF_LEN:
-        *target = sizeof *call;
-        return true;
+        return sizeof *call;
     case BPF_IMM:
-        *target = step.k;
-        return true;
+        return step.k;
     case BPF_MEM:
-        if (step.k >= BPF_MEMWORDS)
-            return false;
-        *target = machine->memory[step.k];
-        return true;
+        return step.k < BPF_MEMWORDS ? memory[step.k] : INVALID;
     default:
-        return false;
+        return INVALID;
     }
 }
 
-static bool compute(unsigned operation, uint32_t *a, uint32_t operand)
+static uint64_t compute(unsigned operation, uint32_t a, uint32_t operand)
 {
     switch (operation) {
     case BPF_ADD:
-        *a += operand;
-        return true;
+        return a + operand;
     case BPF_SUB:
-        *a -= operand;
-        return true;
+        return a - operand;
     case BPF_MUL:
-        *a *= operand;
-        return true;
+        return (uint32_t)(a * operand);
     case BPF_DIV:
-        *a = operand ? *a / operand : 0;
-        return operand != 0;
+        return operand ? a / operand : INVALID;
     case BPF_OR:
-        *a |= operand;
-        return true;
+        return a | operand;
     case BPF_AND:
-        *a &= operand;
-        return true;
+        return a & operand;
     case BPF_XOR:
-        *a ^= operand;
-        return true;
+        return a ^ operand;
     case BPF_LSH:
-        *a <<= operand % 32;
-        return true;
+        return a << operand % 32;
     case BPF_RSH:
-        *a >>= operand % 32;
-        return true;
+        return a >> operand % 32;
     case BPF_NEG:
-        *a = -*a;
-        return true;
+        return -a;
     default:
-        return false;
+        return INVALID;
     }
 }
 
@@ -90,35 +75,33 @@ static size_t jump_distance(struct sock_filter step, uint32_t a, uint32_t operan
 
 uint32_t bpf_run(const struct sock_filter *program, size_t length, const struct seccomp_data *call)
 {
-    struct machine machine = {0};
-    bool valid = true;
-    for (size_t at = 0; valid && at < length; at++) {
+    uint64_t a = 0, x = 0;
+    uint32_t memory[BPF_MEMWORDS] = {0};
+    for (size_t at = 0; a != INVALID && x != INVALID && at < length; at++) {
         struct sock_filter step = program[at];
-        uint32_t operand = BPF_SRC(step.code) == BPF_X ? machine.x : step.k;
+        uint32_t operand = BPF_SRC(step.code) == BPF_X ? (uint32_t)x : step.k;
         unsigned class = BPF_CLASS(step.code);
         switch (class) {
         case BPF_LD:
         case BPF_LDX:
-            valid = load(&machine, step, call, class == BPF_LD ? &machine.a : &machine.x);
+            *(class == BPF_LD ? &a : &x) = load(step, memory, call);
             break;
         case BPF_ST:
         case BPF_STX:
-            if ((valid = step.k < BPF_MEMWORDS))
-                machine.memory[step.k] = class == BPF_ST ? machine.a : machine.x;
+            if (step.k >= BPF_MEMWORDS)
+                return SECCOMP_RET_KILL_THREAD;
+            memory[step.k] = (uint32_t)(class == BPF_ST ? a : x);
             break;
         case BPF_ALU:
-            valid = compute(BPF_OP(step.code), &machine.a, operand);
+            a = compute(BPF_OP(step.code), (uint32_t)a, operand);
             break;
         case BPF_JMP:
-            at += jump_distance(step, machine.a, operand);
+            at += jump_distance(step, (uint32_t)a, operand);
             break;
         case BPF_RET:
-            return BPF_RVAL(step.code) == BPF_A ? machine.a : step.k;
-        default:
-            if (BPF_MISCOP(step.code) == BPF_TAX)
-                machine.x = machine.a;
-            else
-                machine.a = machine.x;
+            return BPF_RVAL(step.code) == BPF_A ? (uint32_t)a : step.k;
+        default: /* a move, after which the two are equal */
+            a = x = BPF_MISCOP(step.code) == BPF_TAX ? a : x;
         }
     }
     return SECCOMP_RET_KILL_THREAD;

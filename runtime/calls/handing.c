@@ -1,0 +1,133 @@
+#include "runtime/calls/handing.h"
+
+#include "base/os.h"
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+
+/* Of each signal, the values of this many are kept: more than the kernel queues by default on a
+ * machine with 64 GB. */
+enum { SIGNALS_NOTED = 1 << 18, SMALLEST_PAGE_BYTES = 4096, SET_GS = 0x1001 };
+
+/* What a thread registers with the kernel for its own use is kept here, where it is a root while
+ * the thread lives. */
+enum { ALTERNATE_STACK, ROBUST_LIST, TID_ADDRESS, RSEQ_AREA, SEGMENT_BASE, KINDS };
+static THREAD_LOCAL volatile uintptr_t registered[KINDS];
+
+/* Until here, the address is in a register or in the caller's frame. A vfork child has its parent's
+ * thread-local storage, but not its registrations. */
+static long keep(int kind, long address, long result)
+{
+    if (result >= 0 && (!registered[kind] || runtime_is_own_process()))
+        registered[kind] = (uintptr_t)address;
+    return result;
+}
+
+/* Memory near our own frame needs no call. */
+bool handing_may_read(const void *start, size_t bytes)
+{
+    uintptr_t own_page = align_down((uintptr_t)__builtin_frame_address(0), SMALLEST_PAGE_BYTES);
+    uintptr_t page = align_down((uintptr_t)start, SMALLEST_PAGE_BYTES);
+    if (!page || (uintptr_t)start + bytes < page)
+        return false;
+    for (; page < (uintptr_t)start + bytes; page += SMALLEST_PAGE_BYTES)
+        if (page != own_page &&
+            os_call(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) == -EFAULT)
+            return false;
+    return true;
+}
+
+/* The note comes first: once the kernel has the value, another thread may get the event and
+ * replace it. Until the call has succeeded, the old value is safe in this frame. */
+long handing_change_epoll(const struct system_call *call, attempt_fn *attempt)
+{
+    const long *a = call->arguments;
+    const struct epoll_event *event = (void *)a[3];
+    bool adds = (int)a[1] != EPOLL_CTL_DEL && handing_may_read(event, sizeof *event);
+    uint64_t old = handed_swap(HANDED_EPOLL, a[0], a[2], adds ? event->data.u64 : 0);
+    long result = attempt(call);
+    if (result != 0)
+        handed_swap(HANDED_EPOLL, a[0], a[2], old);
+    return result;
+}
+
+long handing_change_stack(const struct system_call *call, attempt_fn *attempt)
+{
+    const stack_t *stack = (void *)call->arguments[0];
+    if (!stack)
+        return attempt(call);
+    long start = stack->ss_flags & SS_DISABLE ? 0 : (long)stack->ss_sp;
+    if (start && stack->ss_size < STOP_ALTERNATE_STACK_BYTES && stop_shun_alternate_stacks() &&
+        runtime_is_own_process())
+        WITHOUT_CYCLES(stop_install_handler());
+    return keep(ALTERNATE_STACK, start, attempt(call));
+}
+
+/* Only files in memory have seals. One that is open for writing can be made writable later. */
+void handing_note_mapping(int flags, int fd)
+{
+    if (!(flags & MAP_SHARED) || flags & MAP_ANONYMOUS || handed_has_shared_file())
+        return;
+    long mode = os_call(SYS_fcntl, fd, F_GETFL);
+    if (mode == -EBADF || (mode >= 0 && (mode & O_ACCMODE) != O_RDWR))
+        return;
+    if (os_call(SYS_fcntl, fd, F_GET_SEALS) < 0)
+        handed_add_shared_file();
+}
+
+/* With SIGEV_THREAD, glibc keeps the value in a list of its own. */
+void handing_note_timer(uintptr_t timer, const struct sigevent *event)
+{
+    bool held = event && event->sigev_notify != SIGEV_THREAD && event->sigev_notify != SIGEV_NONE;
+    if (timer <= INT32_MAX)
+        handed_swap(HANDED_TIMER, 0, timer, held ? (uintptr_t)event->sigev_value.sival_ptr : 0);
+}
+
+/* The note comes last: a stop erases those of signals that are not pending. */
+void handing_note_signal(enum handed_kind kind, int signal, union sigval value)
+{
+    static _Atomic uint32_t serials[64];
+    if (signal < 1 || signal > (int)COUNT_OF(serials) || (uintptr_t)value.sival_ptr <= UINT32_MAX)
+        return;
+    uint32_t serial = atomic_fetch_add(&serials[signal - 1], 1) % SIGNALS_NOTED;
+    handed_swap(kind, signal, serial, (uintptr_t)value.sival_ptr);
+    hold_in_register(value.sival_ptr);
+}
+
+long handing_note_result(const struct system_call *call, long result)
+{
+    const long *a = call->arguments;
+    switch (result < 0 ? -1 : call->number) {
+    case SYS_set_robust_list:
+        return keep(ROBUST_LIST, a[0], result);
+    case SYS_set_tid_address:
+        return keep(TID_ADDRESS, a[0], result);
+    case SYS_rseq:
+        return keep(RSEQ_AREA, a[0], result);
+#ifdef SYS_arch_prctl
+    case SYS_arch_prctl:
+        return (int)a[0] == SET_GS ? keep(SEGMENT_BASE, a[1], result) : result;
+#endif
+    case SYS_timer_create:
+        handing_note_timer(*(const unsigned *)a[2], (const struct sigevent *)a[1]);
+        break;
+    case SYS_timer_delete:
+        handing_note_timer((unsigned)a[0], NULL);
+        break;
+    case SYS_rt_sigqueueinfo:
+        handing_note_signal(HANDED_PROCESS_SIGNAL, (int)a[1], ((const siginfo_t *)a[2])->si_value);
+        break;
+    case SYS_rt_tgsigqueueinfo:
+        handing_note_signal(HANDED_THREAD_SIGNAL, (int)a[2], ((const siginfo_t *)a[3])->si_value);
+        break;
+    case SYS_io_setup: {
+        uint64_t context = *(const uint64_t *)a[1];
+        handed_swap(HANDED_AIO_CONTEXT, 0, (uint32_t)(context / SMALLEST_PAGE_BYTES), context);
+        break;
+    }
+    default:
+        break;
+    }
+    return result;
+}
