@@ -46,6 +46,12 @@ static inline size_t max_size(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+/* By how much a exceeds b, if it does. */
+static inline size_t size_beyond(size_t a, size_t b)
+{
+    return a > b ? a - b : 0;
+}
+
 /* Empty, with end == start, where the two do not meet. */
 static inline struct range range_overlap(struct range a, struct range b)
 {

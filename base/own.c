@@ -123,6 +123,19 @@ bool own_extend(struct range range)
     return true;
 }
 
+void *own_carve(struct slab *slab, size_t bytes, size_t least_bytes)
+{
+    if (range_bytes(slab->rest) < bytes) {
+        size_t more_bytes = max_size(least_bytes, slab->mapped_bytes / 2);
+        uintptr_t start = (uintptr_t)own_map(more_bytes);
+        if (!start)
+            return NULL;
+        *slab = (struct slab){{start, start + more_bytes}, slab->mapped_bytes + more_bytes};
+    }
+    slab->rest.start += bytes;
+    return (void *)(slab->rest.start - bytes);
+}
+
 size_t own_ranges(struct range ranges[OWN_MAX_RANGES])
 {
     size_t count = 0;

@@ -14,15 +14,25 @@ void own_set_zone(struct range zone);
 
 /* Zeroed memory, or NULL. */
 void *own_map(size_t bytes);
-/* The same, but a clone and its parent see each other's writes. */
-void *own_map_shared(size_t bytes);
-/* Either kind, for memory that stays mostly untouched, even if the program locks all of its own. */
+/* The same for memory that stays mostly untouched, even if the program locks all of its own. If it
+ * is shared, a clone and its parent see each other's writes. */
 void *own_map_sparse(size_t bytes, bool shared);
+void *own_map_shared(size_t bytes);
 /* Takes NULL too. */
 void own_unmap(void *memory);
 
 /* Zeroed memory at a chosen address, which grows in place: call again with a larger end. */
 bool own_extend(struct range range);
+
+/* Pieces of own memory that are never unmapped, from few mappings. All zero is empty. */
+struct slab {
+    struct range rest;
+    size_t mapped_bytes;
+};
+
+/* Zeroed memory, or NULL. A new mapping has `least_bytes` or more. The caller provides the locking.
+ */
+void *own_carve(struct slab *slab, size_t bytes, size_t least_bytes);
 
 /* Copies out the ranges, in no order, and returns their number. Exact only in a stop. */
 size_t own_ranges(struct range ranges[OWN_MAX_RANGES]);

@@ -32,7 +32,7 @@ static void add_to_digest(void *argument, uintptr_t address, const void *bytes, 
 static uint64_t digest_of(struct pass *pass, const struct slot *slot)
 {
     struct world *world = pass->collector->world;
-    struct range block = {slot->start, slot->start + slot->bytes};
+    struct range block = slot_range(slot);
     pass->digest = pass->digested_to = 0;
     if (marks_is_careful(&pass->collector->marks, block))
         world->methods->read(world, block, pass->buffer, add_to_digest, pass);
@@ -83,6 +83,8 @@ static void condemn(void *argument, const struct slot *slot)
 
 void audit_condemn(struct audit *audit, struct collector *collector)
 {
+    if (world_failure(collector->world))
+        return;
     struct pass pass = {audit, collector, .buffer = own_map(WORLD_READ_BUFFER_BYTES)};
     if (!pass.buffer) {
         world_fail(collector->world, "no memory is left for the audit");
@@ -97,8 +99,8 @@ void audit_condemn(struct audit *audit, struct collector *collector)
     own_unmap(pass.buffer);
 }
 
-void audit_note_use(struct audit *audit, const struct slot *slot, const char *function,
-                    const char *caller)
+void audit_add_use(struct audit *audit, const struct slot *slot, const char *function,
+                   const char *caller)
 {
     audit->freed++;
     if (may_report(audit))

@@ -25,7 +25,7 @@ struct audit {
 void audit_condemn(struct audit *audit, struct collector *collector);
 
 /* The program has passed a condemned block to `function`. `caller` describes where from. */
-void audit_note_use(struct audit *audit, const struct slot *slot, const char *function,
-                    const char *caller);
+void audit_add_use(struct audit *audit, const struct slot *slot, const char *function,
+                   const char *caller);
 
 void audit_print_verdict(const struct audit *audit, uint64_t cycles);

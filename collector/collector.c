@@ -34,47 +34,48 @@ void collector_unlock(struct collector *collector)
     unlock_first(collector, SIZE_MAX);
 }
 
-static void note_stop(struct collector *collector, uint64_t end_ns)
+static void count_stop(struct collector *collector)
 {
-    uint64_t stop_ns = end_ns - collector->frozen_at_ns;
+    uint64_t stop_ns = os_now_ns() - collector->stopped_at_ns;
     collector->longest_stop_ns = max_size(collector->longest_stop_ns, stop_ns);
     if (!collector->awaited)
         statistics_add_stall(&collector->statistics, stop_ns);
 }
 
-bool collector_freeze(struct collector *collector)
+bool collector_stop(struct collector *collector)
 {
     struct world *world = collector->world;
     if (world_failure(world))
         return false;
-    collector->frozen_at_ns = os_now_ns();
+    collector->stopped_at_ns = os_now_ns();
     reason why = "a thread stayed inside the allocator";
-    if (collector_lock(collector, collector->frozen_at_ns + LOCK_PATIENCE_NS)) {
-        if (!(why = world->methods->stop(world)))
+    if (collector_lock(collector, collector->stopped_at_ns + LOCK_PATIENCE_NS)) {
+        why = world->methods->stop(world);
+        if ((collector->stopped = !why))
             return true;
         collector_unlock(collector);
     }
-    note_stop(collector, os_now_ns());
+    count_stop(collector);
     world_fail(world, why);
     return false;
 }
 
-void collector_thaw(struct collector *collector)
+void collector_resume(struct collector *collector)
 {
+    if (!collector->stopped)
+        return;
+    collector->stopped = false;
     collector_unlock(collector);
     /* The threads that wake may take this one's CPU, which is no stall of theirs. */
-    note_stop(collector, os_now_ns());
+    count_stop(collector);
     collector->world->methods->resume(collector->world);
 }
 
-static void each_added_root(struct collector *collector, root_fn *visit, void *argument)
+const struct statistics *collector_statistics(struct collector *collector)
 {
-    for (size_t i = 0; i < collector->added_roots.count; i++)
-        visit(argument, &(struct root){
-                            .range = collector->added_roots.items[i],
-                            .kind = ROOT_ADDED,
-                            .name = "",
-                        });
+    collector->statistics.heap_bytes = heap_footprint_bytes(collector->heap);
+    collector->statistics.used_bytes = heap_used_bytes(collector->heap);
+    return &collector->statistics;
 }
 
 void collector_each_root(struct collector *collector, enum root_scope scope, root_fn *visit,
@@ -84,8 +85,8 @@ void collector_each_root(struct collector *collector, enum root_scope scope, roo
         collector->world->methods->each_written(collector->world, visit, argument);
     else
         collector->world->methods->each_root(collector->world, scope, visit, argument);
-    if (scope != ROOTS_NOT_CLONED)
-        each_added_root(collector, visit, argument);
+    for (size_t i = 0; scope != ROOTS_NOT_CLONED && i < collector->added_roots.count; i++)
+        visit(argument, &(struct root){collector->added_roots.items[i], ROOT_ADDED, .name = ""});
 }
 
 bool collector_add_roots(struct collector *collector, struct range range)
@@ -113,7 +114,7 @@ bool collector_remove_roots(struct collector *collector, struct range range)
 bool collector_set_kept(struct collector *collector, uintptr_t address, bool kept)
 {
     struct slot slot;
-    if (!heap_resolve(collector->heap, address, &slot) || !(state_load(slot.state) & SLOT_LIVE_BIT))
+    if (!heap_resolve(collector->heap, address, &slot) || !slot_is_block(&slot))
         return false;
     if (kept) {
         atomic_fetch_or(slot.state, SLOT_KEPT);

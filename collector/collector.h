@@ -27,14 +27,20 @@ struct collector {
 
     struct statistics statistics;
 
-    /* Of the cycle under way. */
+    /* Of the stop under way, or the last. */
+    bool stopped;
+    uint64_t stopped_at_ns, longest_stop_ns;
+    bool awaited; /* a thread waits for the whole cycle, and counts that as the stall */
+
+    /* From marking_begin() to marking_end(). */
     struct marks marks;
     struct marker marker;
-    uint64_t frozen_at_ns, longest_stop_ns;
-    bool awaited;            /* a thread waits for all of it, and counts that as the stall */
+    ARRAY_OF(uintptr_t) uncloned; /* pointers in the roots that a clone lacks, or sees change */
+
+    /* collector/rescan.c */
     struct lock assist_lock; /* the marker is open to assists only while `assistable` */
-    _Atomic bool braking;    /* the program writes pages as fast as they are scanned again */
     bool assistable;
+    _Atomic bool braking; /* the program writes pages as fast as they are scanned again */
 };
 
 /* Takes every lock, as a fork must. False, with none held, if the deadline passes first. */
@@ -42,9 +48,12 @@ bool collector_lock(struct collector *collector, uint64_t deadline_ns);
 void collector_unlock(struct collector *collector);
 
 /* Takes every lock and stops the world, so that the heap and the roots hold still. False, with the
- * world's failure set and nothing held, if either fails. */
-bool collector_freeze(struct collector *collector);
-void collector_thaw(struct collector *collector);
+ * world's failure set and nothing held, if either fails. Resuming then does nothing. */
+bool collector_stop(struct collector *collector);
+void collector_resume(struct collector *collector);
+
+/* The statistics, with the heap's sizes as they are now. */
+const struct statistics *collector_statistics(struct collector *collector);
 
 /* The world's roots and the added ones. The kept blocks are roots too: see their states. */
 void collector_each_root(struct collector *collector, enum root_scope scope, root_fn *visit,

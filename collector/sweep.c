@@ -13,7 +13,7 @@ static void prepare_span(struct heap *heap, struct span *span, _Atomic uint8_t *
 {
     for (size_t i = 0, slots = span_slot_count(span); i < slots; i++) {
         struct slot slot = span_slot(heap, span, i);
-        if (state_load(&span_marks[i]) != MARK_WHITE || !(state_load(slot.state) & SLOT_LIVE_BIT))
+        if (state_load(&span_marks[i]) != MARK_WHITE || !slot_is_block(&slot))
             continue;
         if (fragile && !block_make_plain(&slot))
             state_store(&span_marks[i], MARK_MARKED);
@@ -76,7 +76,8 @@ static size_t sweep_large(struct heap *heap, struct span *span, bool fragile)
     if (!(state_load(&span->large_state) & SLOT_LIVE_BIT))
         return 0;
     state_store(&span->large_state, SLOT_RECLAIMED);
-    span->remapped |= fragile;
+    if (fragile)
+        span_alter_pages(span);
     large_give(heap, span, true);
     return 1;
 }
@@ -100,7 +101,7 @@ struct swept sweep(struct heap *heap, const struct marks *marks, enum sweep_fill
             span_slot(heap, span, 0).bytes != entry_slot_bytes(entry))
             continue;
         /* A lost block may have a guard page, which its next owner must not meet. */
-        bool fragile = (entry->size_and_flags & ENTRY_FRAGILE) || span->remapped;
+        bool fragile = (entry->size_and_flags & ENTRY_FRAGILE) || span_is_altered(span);
         if (poison || (fragile && !large))
             prepare_span(heap, span, span_marks, fragile, poison);
         /* A bigger block may be sparse. */

@@ -5,7 +5,8 @@
 #include "base/bits.h"
 
 enum mode { MODE_COLLECT, MODE_AUDIT, MODE_OFF };
-enum marking { MARKING_AUTO, MARKING_STOP, MARKING_INCREMENTAL, MARKING_SNAPSHOT };
+/* Users ask for marking in a clone as "snapshot". In the source that word means the file alone. */
+enum marking { MARKING_AUTO, MARKING_STOP, MARKING_INCREMENTAL, MARKING_CLONE };
 
 /* A piece of the parsed text, which has no zero byte of its own at the end. */
 struct option_text {

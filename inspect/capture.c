@@ -8,10 +8,8 @@
 #include "base/catalog.h"
 #include "base/os.h"
 #include "base/own.h"
-#include "runtime/next.h"
-#include "scan/unwind/cursor.h"
 
-#include <dlfcn.h>
+#include "scan/unwind/cursor.h"
 
 #define TRAILS_BYTES (64 * MIB)
 enum { INDEX_BITS = 17, MOST_TRIES = 8, MOST_STEPS = 2 * SNAPSHOT_MAX_FRAMES };
@@ -186,9 +184,7 @@ site_id capture_site_often(const struct caller *caller)
     return capture_site(caller);
 }
 
-EXPORT int dlclose(void *handle)
+void capture_forget_trails(void)
 {
-    int result = NEXT(dlclose)(handle);
     atomic_fetch_add(&generation, 1);
-    return result;
 }

@@ -21,3 +21,6 @@ site_id capture_site(const struct caller *caller);
 /* The same, for use on every allocation: it spends memory so that a stack which it has met before
  * costs one comparison for each frame. */
 site_id capture_site_often(const struct caller *caller);
+
+/* After a library was closed. */
+void capture_forget_trails(void);

@@ -2,7 +2,6 @@
 
 #include "base/print.h"
 #include "inspect/losses.h"
-#include "runtime/instance.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -48,7 +47,8 @@ static void put_command_line(struct snapshot_encoder *encoder)
     snapshot_put_string(encoder, length > 0 ? line : executable);
 }
 
-void describe_process(struct snapshot_encoder *encoder, uint64_t flags)
+void describe_process(struct snapshot_encoder *encoder, const struct subject *subject,
+                      uint64_t flags)
 {
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
@@ -59,8 +59,8 @@ void describe_process(struct snapshot_encoder *encoder, uint64_t flags)
     snapshot_put_record(encoder, SNAPSHOT_PROCESS);
     put_numbers(encoder, (uint64_t)os_pid(), parent > 0 ? (uint64_t)parent : 0,
                 (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec,
-                flags | (instance.checked ? SNAPSHOT_PROCESS_EXACT : 0),
-                instance.checked ? 1 : instance.options.sample_bytes);
+                flags | (subject->checked ? SNAPSHOT_PROCESS_EXACT : 0),
+                subject->checked ? 1 : subject->options->sample_bytes);
     snapshot_put_string(encoder, executable);
     put_command_line(encoder);
 }
@@ -71,7 +71,7 @@ void describe_incomplete(struct snapshot_encoder *encoder, reason why)
     snapshot_put_string(encoder, why);
 }
 
-void describe_counter(struct snapshot_encoder *encoder, const char *name, uint64_t value)
+void describe_counter(void *encoder, const char *name, uint64_t value)
 {
     snapshot_put_record(encoder, SNAPSHOT_COUNTER);
     snapshot_put_string(encoder, name);
@@ -97,9 +97,7 @@ void describe_thread(struct snapshot_encoder *encoder, int tid)
 
 static void describe_stalls(struct snapshot_encoder *encoder, const struct statistics *statistics)
 {
-    describe_counter(encoder, "stalls", statistics->stalls);
-    describe_counter(encoder, "total_stall_ns", statistics->total_stall_ns);
-    describe_counter(encoder, "longest_stall_ns", statistics->longest_stall_ns);
+
     for (size_t i = 0; i < STALL_BUCKETS; i++) {
         uint64_t count = statistics->stall_buckets[i], upper_ns = US_NS << i;
         if (!count)
@@ -112,20 +110,14 @@ static void describe_stalls(struct snapshot_encoder *encoder, const struct stati
     }
 }
 
-void describe_statistics(struct snapshot_encoder *encoder)
+void describe_statistics(struct snapshot_encoder *encoder, const struct subject *subject)
 {
-    const struct statistics *statistics = &instance.collector.statistics;
+    const struct statistics *statistics = collector_statistics(subject->collector);
     describe_setting(encoder, "mode",
-                     instance.checked ? "check" : options_mode_name(instance.options.mode));
+                     subject->checked ? "check" : options_mode_name(subject->options->mode));
     describe_setting(encoder, "marking",
                      statistics->cycles ? options_marking_name(statistics->marking) : "none");
-    describe_counter(encoder, "heap_bytes", heap_footprint_bytes(&instance.heap));
-    describe_counter(encoder, "used_bytes", heap_used_bytes(&instance.heap));
-    describe_counter(encoder, "live_bytes", statistics->live_bytes);
-    describe_counter(encoder, "cycles", statistics->cycles);
-    describe_counter(encoder, "skipped", statistics->skipped);
-    describe_counter(encoder, "reclaimed_bytes", statistics->reclaimed_bytes);
-    describe_counter(encoder, "reclaimed_blocks", statistics->reclaimed_blocks);
+    statistics_each(statistics, describe_counter, encoder);
     describe_stalls(encoder, statistics);
     reason why = statistics->skip_reason;
     if (why) {
@@ -166,10 +158,10 @@ static void describe_site_losses(void *encoder, site_id id)
     describe_losses(encoder, id, sites_at(id)->reclaimed);
 }
 
-void describe_reclaimed(struct snapshot_encoder *encoder)
+void describe_reclaimed(struct snapshot_encoder *encoder, const struct subject *subject)
 {
     struct loss unsampled[LOSS_KIND_COUNT];
-    losses_unsampled(&instance.collector.statistics, unsampled);
+    losses_unsampled(&subject->collector->statistics, unsampled);
     describe_losses(encoder, 0, unsampled);
     sites_each(describe_site_losses, encoder);
 }

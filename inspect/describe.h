@@ -2,18 +2,19 @@
  * the graph refers to. Sites and what was reclaimed are for a job of the driver's to describe. */
 #pragma once
 
-#include "base/world.h"
 #include "format/snapshot_encoder.h"
 #include "inspect/sites.h"
+#include "inspect/subject.h"
 
 /* The first record. It opens files, so call it in a task. */
-void describe_process(struct snapshot_encoder *encoder, uint64_t flags);
+void describe_process(struct snapshot_encoder *encoder, const struct subject *subject,
+                      uint64_t flags);
 void describe_incomplete(struct snapshot_encoder *encoder, reason why);
-void describe_counter(struct snapshot_encoder *encoder, const char *name, uint64_t value);
+void describe_counter(void *encoder, const char *name, uint64_t value);
 void describe_thread(struct snapshot_encoder *encoder, int tid);
 
-void describe_statistics(struct snapshot_encoder *encoder);
-void describe_reclaimed(struct snapshot_encoder *encoder);
+void describe_statistics(struct snapshot_encoder *encoder, const struct subject *subject);
+void describe_reclaimed(struct snapshot_encoder *encoder, const struct subject *subject);
 
 /* Does nothing if the snapshot has the site already. */
 void describe_site(struct snapshot_encoder *encoder, site_id id);

@@ -1,14 +1,12 @@
 #include "inspect/dump.h"
 
-#include "base/own.h"
+#include "collector/marking.h"
 #include "inspect/describe.h"
 #include "inspect/notes.h"
 #include "inspect/root_labels.h"
+#include "inspect/samples.h"
 #include "inspect/spaces.h"
-#include "runtime/instance.h"
 #include "scan/memory/memory_limit.h"
-
-#define NO_MEMORY "no memory is left for the snapshot"
 
 /* Only what is written gets touched. An edge takes little more than the word that it stands for. */
 #define ROOM_FOR_ROOTS_BYTES (4 * GIB)
@@ -20,12 +18,6 @@ struct dump {
     struct snapshot_encoder encoder;
     size_t used_bytes, capacity_bytes;
     uint8_t bytes[];
-};
-
-struct graph_writer {
-    struct snapshot_encoder *encoder;
-    struct pointer_finder finder;
-    ARRAY_OF(int) tids;
 };
 
 static bool append(void *argument, const void *bytes, size_t count)
@@ -50,23 +42,23 @@ static struct dump *create(size_t wanted_bytes)
     return NULL;
 }
 
-static void start(struct dump *dump, uint64_t flags)
+static void start(struct dump *dump, const struct subject *subject, uint64_t flags)
 {
     dump->used_bytes = 0;
     snapshot_encoder_start(&dump->encoder, append, dump);
-    describe_process(&dump->encoder, flags);
-    describe_statistics(&dump->encoder);
+    describe_process(&dump->encoder, subject, flags);
+    describe_statistics(&dump->encoder, subject);
 }
 
-struct dump *dump_statistics(void)
+struct dump *dump_statistics(const struct subject *subject)
 {
     struct dump *dump = create(LEAST_BYTES);
     if (!dump)
         return NULL;
-    start(dump, SNAPSHOT_PROCESS_NO_GRAPH);
-    if (lock_acquire_until(&notes_lock, os_now_ns() + LOCK_PATIENCE_NS)) {
+    start(dump, subject, SNAPSHOT_PROCESS_NO_GRAPH);
+    if (lock_acquire_until(&inspect_lock, os_now_ns() + LOCK_PATIENCE_NS)) {
         spaces_describe_heaps(&dump->encoder);
-        lock_release(&notes_lock);
+        lock_release(&inspect_lock);
     }
     snapshot_encoder_finish(&dump->encoder);
     return dump;
@@ -78,17 +70,17 @@ static void write_edge(void *argument, uintptr_t address, const struct slot *tar
     snapshot_put_edge(encoder, target->start, address - encoder->block_address);
 }
 
-static struct snapshot_block describe_block(const struct slot *slot)
+static struct snapshot_block describe_block(const struct subject *subject, const struct slot *slot)
 {
     struct snapshot_block block = {.address = slot->start, .slot_bytes = slot->bytes};
-    if (instance.checked) {
+    if (subject->checked) {
         struct note note = notes_of_slot(slot);
         block.site = note.site;
         block.requested_bytes = slot->bytes - note.slack_bytes;
         block.flags =
-            SNAPSHOT_BLOCK_REQUESTED | (note.forks == notes_forks ? 0 : SNAPSHOT_BLOCK_IGNORED);
-    } else if (state_load(slot->state) & SLOT_NOTED) {
-        struct sample sample = notes_sample(slot);
+            SNAPSHOT_BLOCK_REQUESTED | (note.forks == inspect_forks ? 0 : SNAPSHOT_BLOCK_IGNORED);
+    } else if (state_load(slot->state) & SLOT_SAMPLED) {
+        struct sample sample = samples_get(slot);
         block.site = sample.site;
         block.weight_bytes = sample_bytes(sample, slot);
         block.flags = sample.site ? SNAPSHOT_BLOCK_WEIGHT : 0;
@@ -97,16 +89,16 @@ static struct snapshot_block describe_block(const struct slot *slot)
     return block;
 }
 
-void dump_block(struct snapshot_encoder *encoder, struct pointer_finder *finder,
-                const struct slot *slot)
+void dump_block(struct graph_writer *writer, const struct slot *slot)
 {
-    if (encoder->failed || world_failure(instance.collector.world))
+    const struct subject *subject = writer->subject;
+    struct snapshot_encoder *encoder = writer->encoder;
+    if (encoder->failed || world_failure(subject->collector->world))
         return;
-    struct snapshot_block block = describe_block(slot);
+    struct snapshot_block block = describe_block(subject, slot);
     describe_site(encoder, (site_id)block.site);
     snapshot_put_block(encoder, &block);
-    pointers_in_block(finder, (struct range){slot->start, slot->start + slot->bytes}, write_edge,
-                      encoder);
+    pointers_in_block(&writer->finder, slot_range(slot), write_edge, encoder);
     if (state_load(slot->state) & SLOT_KEPT) {
         bool by_loader = sites_at((site_id)block.site)->in_loader;
         snapshot_put_root(encoder,
@@ -117,88 +109,74 @@ void dump_block(struct snapshot_encoder *encoder, struct pointer_finder *finder,
     }
 }
 
-static void write_block(void *argument, const struct slot *slot)
+static void write_block(void *writer, const struct slot *slot)
 {
-    struct graph_writer *writer = argument;
-    dump_block(writer->encoder, &writer->finder, slot);
+    dump_block(writer, slot);
 }
 
-/* The marks only say which blocks must be read with care. */
-static void write_frozen(struct graph_writer *writer, enum root_scope scope)
+/* In a stop or in the clone. The marks only say which blocks must be read with care. */
+static void write_heap(struct graph_writer *writer, enum root_scope scope)
 {
-    struct collector *collector = &instance.collector;
-    if (!marks_create(&collector->marks, collector->heap, false)) {
-        world_fail(collector->world, NO_MEMORY);
-        return;
+    struct collector *collector = writer->subject->collector;
+    marking_begin(collector, MARKS_PRIVATE);
+    marking_whiten(collector);
+    marking_survey(collector);
+    if (!world_failure(collector->world)) {
+        root_labels_write(writer, scope);
+        heap_each_block(collector->heap, write_block, writer);
     }
-    marks_whiten(&collector->marks, collector->heap, false);
-    marks_note_fragile(&collector->marks, collector->world);
-    root_labels_write(writer->encoder, &writer->finder, scope);
-    heap_each_block(collector->heap, write_block, writer);
-    marks_destroy(&collector->marks);
+    marking_end(collector);
     spaces_describe_heaps(writer->encoder);
-    describe_reclaimed(writer->encoder);
+    describe_reclaimed(writer->encoder, writer->subject);
     describe_modules(writer->encoder);
 }
 
 static void write_in_clone(void *writer)
 {
-    write_frozen(writer, ROOTS_CLONED);
-}
-
-/* In a stop. Returns whether the rest is left to a clone. */
-static bool write_in_stop(struct graph_writer *writer, bool use_clone)
-{
-    struct world *world = instance.collector.world;
-    const struct stopped_world *stopped = &instance.process.stopped;
-    for (size_t i = 0; i < stopped->threads.count; i++)
-        if (!array_push(&writer->tids, stopped->threads.items[i].tid))
-            break;
-    if (!pointers_begin(&writer->finder, &instance.collector, POINTERS_TO_ANY))
-        world_fail(world, NO_MEMORY);
-    else if (use_clone)
-        root_labels_write(writer->encoder, &writer->finder, ROOTS_NOT_CLONED);
-    else
-        write_frozen(writer, ROOTS_ALL);
-    return use_clone && !world_failure(world) &&
-           world->methods->clone(world, write_in_clone, writer);
+    write_heap(writer, ROOTS_CLONED);
 }
 
 /* False if it failed, or the clone did not deliver. */
-static bool write_graph(struct dump *dump, bool use_clone)
+static bool write_graph(struct dump *dump, const struct subject *subject, bool use_clone)
 {
-    struct world *world = instance.collector.world;
-    struct graph_writer writer = {.encoder = &dump->encoder};
-    start(dump, 0);
-    if (!collector_freeze(&instance.collector))
+    struct world *world = subject->collector->world;
+    struct graph_writer writer = {subject, .encoder = &dump->encoder};
+    start(dump, subject, 0);
+    if (!collector_stop(subject->collector))
         return false;
-    bool cloned = write_in_stop(&writer, use_clone);
-    collector_thaw(&instance.collector);
+    ARRAY_OF(int) tids = {0};
+    const struct stopped_world *stopped = &subject->process->stopped;
+    for (size_t i = 0; i < stopped->threads.count; i++)
+        if (!array_push(&tids, stopped->threads.items[i].tid))
+            break;
+    if (pointers_begin(&writer.finder, subject->collector, POINTERS_TO_ANY))
+        use_clone ? root_labels_write(&writer, ROOTS_NOT_CLONED) : write_heap(&writer, ROOTS_ALL);
+    bool cloned =
+        use_clone && !world_failure(world) && world->methods->clone(world, write_in_clone, &writer);
+    collector_resume(subject->collector);
     bool whole =
         (cloned ? world->methods->await_clone(world) : !use_clone) && !world_failure(world);
-    if (whole) {
-        for (size_t i = 0; i < writer.tids.count; i++)
-            describe_thread(&dump->encoder, writer.tids.items[i]);
-        if (!snapshot_encoder_finish(&dump->encoder))
-            world_fail(world, NO_MEMORY);
-    }
+    for (size_t i = 0; whole && i < tids.count; i++)
+        describe_thread(&dump->encoder, tids.items[i]);
+    array_release(&tids);
+    if (whole && !snapshot_encoder_finish(&dump->encoder))
+        world_fail(world, "no memory is left for the snapshot");
     pointers_end(&writer.finder);
-    array_release(&writer.tids);
     return whole && !world_failure(world);
 }
 
-struct dump *dump_graph(bool may_clone)
+struct dump *dump_graph(const struct subject *subject, bool may_clone)
 {
-    struct world *world = instance.collector.world;
+    struct world *world = subject->collector->world;
     struct dump *dump =
-        create(min_size(2 * heap_used_bytes(instance.collector.heap) + ROOM_FOR_ROOTS_BYTES,
+        create(min_size(2 * heap_used_bytes(subject->collector->heap) + ROOM_FOR_ROOTS_BYTES,
                         memory_available_bytes() / 2));
-    if (!dump || (may_clone && write_graph(dump, true)) ||
-        (!world_failure(world) && write_graph(dump, false)))
+    if (!dump || (may_clone && write_graph(dump, subject, true)) ||
+        (!world_failure(world) && write_graph(dump, subject, false)))
         return dump;
-    start(dump, 0);
+    start(dump, subject, 0);
     describe_incomplete(&dump->encoder, world_failure(world));
-    describe_reclaimed(&dump->encoder);
+    describe_reclaimed(&dump->encoder, subject);
     describe_modules(&dump->encoder);
     snapshot_encoder_finish(&dump->encoder);
     return dump;

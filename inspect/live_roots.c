@@ -3,7 +3,6 @@
 #include "base/address_map.h"
 #include "inspect/frames.h"
 #include "inspect/notes.h"
-#include "runtime/instance.h"
 
 /* A call from the program into libc, which a thread is in. */
 struct call {
@@ -12,13 +11,15 @@ struct call {
 };
 
 struct trimming {
+    const struct subject *subject;
     struct pointer_finder *finder;
     struct call asker;
     ARRAY_OF(struct call) waiters;
     struct address_map waiter_by_tid;
 };
 
-static struct marker *const marker = &instance.collector.marker;
+/* Of the one search that can be under way. */
+static struct marker *marker;
 
 static void add_pointer(uintptr_t value)
 {
@@ -37,7 +38,7 @@ static struct call add_registers(const struct stopped_thread *thread, void (*pas
 
 static void find_waiters(struct trimming *trimming)
 {
-    const struct stopped_world *stopped = &instance.process.stopped;
+    const struct stopped_world *stopped = &trimming->subject->process->stopped;
     for (size_t i = 0; i < stopped->threads.count; i++) {
         const struct stopped_thread *thread = &stopped->threads.items[i];
         if (!frames_in_system_call(thread))
@@ -75,7 +76,8 @@ static void add_root(void *argument, const struct root *root)
         address_map_get(&trimming->waiter_by_tid, (uintptr_t)root->tid);
     struct call *call = entry ? &trimming->waiters.items[entry->values[0]] : &trimming->asker;
     struct root doubtful = *root;
-    if (root->kind != ROOT_REGISTERS || (!entry && root->tid != instance.process.requester->tid)) {
+    if (root->kind != ROOT_REGISTERS ||
+        (!entry && root->tid != trimming->subject->process->requester->tid)) {
         doubtful.range =
             range_overlap(root->range, root->is_copy ? (struct range){0} : call->frames_below);
         if (!range_bytes(doubtful.range)) {
@@ -89,12 +91,14 @@ static void add_root(void *argument, const struct root *root)
         pointers_in_root(trimming->finder, &doubtful, add_if_from_this_call, call);
 }
 
-void live_roots_mark(struct pointer_finder *finder)
+void live_roots_mark(const struct subject *subject, struct pointer_finder *finder)
 {
-    struct trimming trimming = {finder, .asker = add_registers(instance.process.requester, NULL)};
-    if (instance.checked)
+    marker = &subject->collector->marker;
+    struct trimming trimming = {subject, finder,
+                                .asker = add_registers(subject->process->requester, NULL)};
+    if (subject->checked)
         find_waiters(&trimming);
-    collector_each_root(&instance.collector, ROOTS_ALL, add_root, &trimming);
+    collector_each_root(subject->collector, ROOTS_ALL, add_root, &trimming);
     array_release(&trimming.waiters);
     own_unmap(trimming.waiter_by_tid.entries);
 }

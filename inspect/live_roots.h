@@ -6,7 +6,7 @@
  * registers and what it has allocated during that same call. */
 #pragma once
 
-#include "inspect/pointers.h"
+#include "inspect/subject.h"
 
 /* In a stop with a requester: hands them to the marker. */
-void live_roots_mark(struct pointer_finder *finder);
+void live_roots_mark(const struct subject *subject, struct pointer_finder *finder);

@@ -1,8 +1,8 @@
 #include "inspect/losses.h"
 
 #include "base/own.h"
-#include "inspect/notes.h"
-#include "inspect/pointers.h"
+#include "collector/pointers.h"
+#include "inspect/samples.h"
 
 /* Classifying earns a share of the time. A site that has never been seen may borrow from a fund. */
 enum { TIME_SHARE = 250, BLOCKS_PER_CLOCK_READ = 1024 };
@@ -52,9 +52,9 @@ static void clear_site(void *unused, site_id id)
 static void drop_inherited_totals(void)
 {
     static uint8_t forks;
-    if (forks == notes_forks)
+    if (forks == inspect_forks)
         return;
-    forks = notes_forks;
+    forks = inspect_forks;
     sampled = classified[LOSS_DIRECT] = classified[LOSS_INDIRECT] = (struct loss){0};
     sites_each(clear_site, NULL);
 }
@@ -84,8 +84,7 @@ static void follow(void *argument, uintptr_t address, const struct slot *target)
     } else if (*role < tour->role) {
         /* An earlier head that turns out to be held has had its own first tour. */
         if ((*role == UNSEEN || tour->role == SETTLED) &&
-            !array_push(&classifier->pending,
-                        (struct range){target->start, target->start + target->bytes}))
+            !array_push(&classifier->pending, slot_range(target)))
             classifier->abandoned = true;
         if (*role < FOLLOWER)
             add_block(&classifier->indirect, target->bytes);
@@ -113,8 +112,7 @@ static void search_from(void *argument, const struct slot *slot)
     if (classifier->abandoned || *role_of(classifier, slot->start) != UNSEEN)
         return;
     *role_of(classifier, slot->start) = HEAD;
-    struct tour tour =
-        take_tour(classifier, (struct range){slot->start, slot->start + slot->bytes}, FOLLOWER);
+    struct tour tour = take_tour(classifier, slot_range(slot), FOLLOWER);
     classifier->found_cycle |= range_bytes(tour.closer) > 0;
     if (tour.leads && !array_push(&classifier->leaders, tour.head))
         classifier->abandoned = true;
@@ -173,9 +171,9 @@ struct survey {
 static void survey_sample(void *argument, const struct slot *slot)
 {
     struct survey *survey = argument;
-    lock_acquire(&notes_lock);
-    const struct site *site = sites_at(notes_sample(slot).site);
-    lock_release(&notes_lock);
+    lock_acquire(&inspect_lock);
+    const struct site *site = sites_at(samples_get(slot).site);
+    lock_release(&inspect_lock);
     survey->has_sample = true;
     survey->has_new_site |= !site->classified[LOSS_DIRECT] && !site->classified[LOSS_INDIRECT];
 }
@@ -193,7 +191,7 @@ static enum loss_kind guess_kind(const struct site *site)
 static void charge_sample(void *argument, const struct slot *slot)
 {
     const struct classifier *classifier = argument;
-    struct sample sample = notes_take_sample(slot);
+    struct sample sample = samples_remove(slot);
     if (!sample.site)
         return;
     struct site *site = sites_at(sample.site);
@@ -220,7 +218,7 @@ void losses_record(struct collector *collector)
 {
     drop_inherited_totals();
     struct survey survey = {0};
-    marks_each_white(&collector->marks, collector->heap, SLOT_NOTED, survey_sample, &survey);
+    marks_each_white(&collector->marks, collector->heap, SLOT_SAMPLED, survey_sample, &survey);
     if (!survey.has_sample)
         return;
     struct classifier classifier = {0};
@@ -231,7 +229,7 @@ void losses_record(struct collector *collector)
         classified[LOSS_DIRECT].blocks += classifier.all.blocks - classifier.indirect.blocks;
         classified[LOSS_DIRECT].bytes += classifier.all.bytes - classifier.indirect.bytes;
     }
-    marks_each_white(&collector->marks, collector->heap, SLOT_NOTED, charge_sample,
+    marks_each_white(&collector->marks, collector->heap, SLOT_SAMPLED, charge_sample,
                      known ? &classifier : NULL);
     pointers_end(&classifier.finder);
     array_release(&classifier.pending);

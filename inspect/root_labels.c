@@ -3,7 +3,6 @@
 #include "base/os.h"
 #include "inspect/frames.h"
 #include "inspect/spaces.h"
-#include "runtime/instance.h"
 
 #include <sys/auxv.h>
 
@@ -13,6 +12,7 @@ enum { THREAD_RECORD_BYTES = 2400 };
 struct labeller {
     struct snapshot_encoder *encoder;
     struct pointer_finder *finder;
+    const struct stopped_world *stopped;
     space_list spaces;
     const struct stopped_thread *main_thread;
     struct range main_dtv; /* the other threads' are blocks */
@@ -28,9 +28,8 @@ struct labeller {
     struct frames frames;
 };
 
-static const struct stopped_thread *thread_with(int tid)
+static const struct stopped_thread *thread_with(const struct stopped_world *stopped, int tid)
 {
-    const struct stopped_world *stopped = &instance.process.stopped;
     for (size_t i = 0; tid && i < stopped->threads.count; i++)
         if (stopped->threads.items[i].tid == tid)
             return &stopped->threads.items[i];
@@ -162,9 +161,10 @@ static void write_pointer(void *argument, uintptr_t address, const struct slot *
     const struct root *root = labeller->root;
     struct snapshot_root label = {.target = target->start};
     if (root->kind == ROOT_REGISTERS && labeller->thread) {
-        struct range block = {target->start, target->start + target->bytes};
+
         label_frame(labeller, SNAPSHOT_ROOT_REGISTER,
-                    frames_holder_of_register(frames_of_thread(labeller), block), &label);
+                    frames_holder_of_register(frames_of_thread(labeller), slot_range(target)),
+                    &label);
     } else if (root->kind == ROOT_KERNEL) {
         label.kind = SNAPSHOT_ROOT_KERNEL;
     } else if (!root->is_copy) {
@@ -178,20 +178,20 @@ static void write_root(void *argument, const struct root *root)
 {
     struct labeller *labeller = argument;
     if (!labeller->thread || labeller->thread->tid != root->tid)
-        labeller->thread = thread_with(root->tid);
+        labeller->thread = thread_with(labeller->stopped, root->tid);
     labeller->root = root;
     labeller->mapping_named = false;
     pointers_in_root(labeller->finder, root, write_pointer, labeller);
 }
 
-void root_labels_write(struct snapshot_encoder *encoder, struct pointer_finder *finder,
-                       enum root_scope scope)
+void root_labels_write(struct graph_writer *writer, enum root_scope scope)
 {
-    struct labeller labeller = {
-        .encoder = encoder, .finder = finder, .main_thread = thread_with(instance.pid)};
+    const struct process *process = writer->subject->process;
+    struct labeller labeller = {writer->encoder, &writer->finder, &process->stopped,
+                                .main_thread = thread_with(&process->stopped, process->pid)};
     labeller.main_dtv = dtv_of(labeller.main_thread);
     spaces_list(&labeller.spaces);
-    collector_each_root(finder->collector, scope, write_root, &labeller);
+    collector_each_root(writer->subject->collector, scope, write_root, &labeller);
     array_release(&labeller.spaces);
     frames_release(&labeller.frames);
 }

@@ -2,8 +2,6 @@
  * stop or in the clone. */
 #pragma once
 
-#include "format/snapshot_encoder.h"
-#include "inspect/pointers.h"
+#include "inspect/subject.h"
 
-void root_labels_write(struct snapshot_encoder *encoder, struct pointer_finder *finder,
-                       enum root_scope scope);
+void root_labels_write(struct graph_writer *writer, enum root_scope scope);

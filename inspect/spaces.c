@@ -2,7 +2,7 @@
 
 #include "base/address_map.h"
 #include "base/space_notes.h"
-#include "inspect/notes.h"
+#include "inspect/subject.h"
 
 /* The values of a space, and of a heap. */
 enum { BYTES, HEAP };
@@ -12,14 +12,14 @@ static struct address_map spaces, heaps;
 
 void tracegc_note_space(const void *heap, const void *start, size_t bytes)
 {
-    lock_acquire(&notes_lock);
+    lock_acquire(&inspect_lock);
     if (bytes)
         address_map_put(
             &spaces,
             (struct address_entry){(uintptr_t)start, {[BYTES] = bytes, [HEAP] = (uintptr_t)heap}});
     else
         address_map_remove(&spaces, (uintptr_t)start);
-    lock_release(&notes_lock);
+    lock_release(&inspect_lock);
 }
 
 void spaces_list(space_list *list)
@@ -35,14 +35,14 @@ void spaces_list(space_list *list)
 
 void tracegc_note_heap(const void *heap, size_t used_bytes, size_t collections)
 {
-    lock_acquire(&notes_lock);
+    lock_acquire(&inspect_lock);
     if (used_bytes || collections)
         address_map_put(
             &heaps, (struct address_entry){
                         (uintptr_t)heap, {[USED_BYTES] = used_bytes, [COLLECTIONS] = collections}});
     else
         address_map_remove(&heaps, (uintptr_t)heap);
-    lock_release(&notes_lock);
+    lock_release(&inspect_lock);
 }
 
 static void describe_heap(struct snapshot_encoder *encoder, uintptr_t heap, size_t mapped_bytes)

@@ -11,7 +11,7 @@ struct space {
 
 typedef ARRAY_OF(struct space) space_list;
 
-/* These need notes_lock. In a snapshot, a heap's id is its address. */
+/* These need inspect_lock. In a snapshot, a heap's id is its address. */
 
 /* Appends the spaces, in address order. */
 void spaces_list(space_list *list);

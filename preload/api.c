@@ -1,6 +1,7 @@
 /* include/tracegc/tracegc.h */
+#include "collector/collector.h"
 #include "collector/heap/arena.h"
-#include "runtime/instance.h"
+#include "runtime/runtime.h"
 #include "runtime/schedule.h"
 
 #include <string.h>
@@ -38,17 +39,22 @@ static struct range range_of(const void *start, size_t bytes)
 
 int tracegc_add_roots(const void *start, size_t bytes)
 {
-    return collector_add_roots(&instance.collector, range_of(start, bytes)) ? 0 : -1;
+    return runtime_collector() && collector_add_roots(runtime_collector(), range_of(start, bytes))
+               ? 0
+               : -1;
 }
 
 int tracegc_remove_roots(const void *start, size_t bytes)
 {
-    return collector_remove_roots(&instance.collector, range_of(start, bytes)) ? 0 : -1;
+    return runtime_collector() &&
+                   collector_remove_roots(runtime_collector(), range_of(start, bytes))
+               ? 0
+               : -1;
 }
 
 static int set_kept(const void *pointer, bool kept)
 {
-    return instance_has_heap() && collector_set_kept(&instance.collector, (uintptr_t)pointer, kept)
+    return runtime_collector() && collector_set_kept(runtime_collector(), (uintptr_t)pointer, kept)
                ? 0
                : -1;
 }
@@ -65,22 +71,11 @@ int tracegc_unkeep(const void *pointer)
 
 void tracegc_get_stats(struct tracegc_stats *stats, size_t stats_bytes)
 {
-    const struct statistics *statistics = &instance.collector.statistics;
-    enum marking marking = statistics->marking;
-    struct tracegc_stats all = {
-        .cycles = statistics->cycles,
-        .skipped = statistics->skipped,
-        .reclaimed_bytes = statistics->reclaimed_bytes,
-        .reclaimed_blocks = statistics->reclaimed_blocks,
-        .used_bytes = instance_has_heap() ? arenas_used_bytes(&instance.heap) : 0,
-        .live_bytes = statistics->live_bytes,
-        .heap_bytes = heap_footprint_bytes(&instance.heap),
-        .stalls = statistics->stalls,
-        .total_stall_ns = statistics->total_stall_ns,
-        .longest_stall_ns = statistics->longest_stall_ns,
-        .marking = options_marking_name(marking == MARKING_AUTO ? MARKING_STOP : marking),
-        .skip_reason = statistics->skip_reason,
-    };
+    struct collector *collector = runtime_collector();
+    struct tracegc_stats all = {0};
+    if (collector)
+        arenas_count_pending(collector->heap);
+    statistics_fill_in(collector ? collector_statistics(collector) : &(struct statistics){0}, &all);
     memset(stats, 0, stats_bytes);
     memcpy(stats, &all, min_size(stats_bytes, sizeof all));
 }

@@ -1,4 +1,5 @@
-#include "preload/foreign.h"
+/* Living beside glibc's own allocator, which a library that is opened with RTLD_DEEPBIND finds
+ * before ours. Its blocks reach our free(), and ours would reach its. */
 
 #include "runtime/allocate.h"
 #include "runtime/next.h"
@@ -7,21 +8,6 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <string.h>
-
-void foreign_free(void *block)
-{
-    NEXT(free)(block);
-}
-
-void *foreign_realloc(void *block, size_t bytes)
-{
-    return NEXT(realloc)(block, bytes);
-}
-
-size_t foreign_usable_bytes(void *block)
-{
-    return NEXT(malloc_usable_size)(block);
-}
 
 /* The exported names may lead to the program's own allocator, so these stand in for them. */
 static void free_any(void *block)

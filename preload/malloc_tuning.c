@@ -1,38 +1,41 @@
 /* glibc's functions for looking into the allocator and adjusting it. */
+#include "collector/collector.h"
 #include "collector/heap/arena.h"
 #include "collector/heap/purge.h"
 #include "runtime/allocate.h"
-#include "runtime/instance.h"
+#include "runtime/runtime.h"
 #include "runtime/schedule.h"
 
 #include <limits.h>
 #include <malloc.h>
 
-/* A thread's own cache would count its free slots as used. */
-static void drain_own_cache(void)
+/* The heap or NULL, without the thread's own cache, whose free slots would count as used. */
+static struct heap *drained_heap(void)
 {
-    if (cache_is_real(thread_cache))
-        cache_drain(&instance.heap, thread_cache);
+    struct collector *collector = runtime_collector();
+    if (collector && cache_is_real(thread_cache))
+        cache_drain(collector->heap, thread_cache);
+    return collector ? collector->heap : NULL;
 }
 
 EXPORT int malloc_trim(size_t pad)
 {
     (void)pad;
-    if (!instance_has_heap())
+    struct heap *heap = drained_heap();
+    if (!heap)
         return 0;
-    drain_own_cache();
     schedule_await_empty_spans();
-    arenas_trim(&instance.heap);
-    return purge_all(&instance.heap);
+    arenas_trim(heap);
+    return purge_all(heap);
 }
 
 EXPORT struct mallinfo2 mallinfo2(void)
 {
-    struct heap *heap = &instance.heap;
-    if (!instance_has_heap())
+    struct heap *heap = drained_heap();
+    if (!heap)
         return (struct mallinfo2){0};
-    drain_own_cache();
-    size_t used = arenas_used_bytes(heap), held = max_size(heap_footprint_bytes(heap), used);
+    arenas_count_pending(heap);
+    size_t used = heap_used_bytes(heap), held = max_size(heap_footprint_bytes(heap), used);
     return (struct mallinfo2){
         .arena = held,
         .uordblks = used,

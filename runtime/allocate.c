@@ -3,24 +3,21 @@
 #include "collector/heap/arena.h"
 #include "collector/heap/purge.h"
 #include "collector/heap/zero.h"
-#include "inspect/sampling.h"
-#include "preload/foreign.h"
-#include "runtime/checked.h"
+#include "inspect/capture.h"
+#include "inspect/notes.h"
+
 #include "runtime/confined.h"
 #include "runtime/instance.h"
-#include "runtime/lsan.h"
+
 #include "runtime/meter.h"
 #include "runtime/misuse.h"
+#include "runtime/next.h"
 #include "runtime/schedule.h"
 
+#include <malloc.h>
 #include <string.h>
 
 static struct heap *const heap = &instance.heap;
-
-static bool is_scrubbing(void)
-{
-    return atomic_load_explicit(&heap->scrubbing, memory_order_relaxed);
-}
 
 /* Gives back what is merely set aside, if it must. */
 static void *allocate_frugally(struct cache *cache, struct request request)
@@ -29,14 +26,14 @@ static void *allocate_frugally(struct cache *cache, struct request request)
     unsigned refusals;
     do {
         schedule_await_growth();
-        refusals = heap->refusals;
+        refusals = heap->modes.refusals;
         if ((block = block_allocate(heap, cache, request)))
             break;
         if (cache_is_real(cache))
             cache_drain(heap, cache);
         arenas_trim(heap);
         purge_all(heap);
-    } while (!(block = block_allocate(heap, cache, request)) && refusals != heap->refusals);
+    } while (!(block = block_allocate(heap, cache, request)) && refusals != heap->modes.refusals);
     return block;
 }
 
@@ -50,32 +47,46 @@ static NOINLINE void *allocate_in_distress(struct cache *cache, struct request r
         return confined_allocate(request.bytes, request.alignment, request.zeroed);
     const struct statistics *statistics = &instance.collector.statistics;
     void *block = allocate_frugally(cache, request);
-    bool fruitful = true;
+    bool fruitful = !instance.collector.audit;
     for (int cycles = 0; !block && fruitful && cycles < MOST_CYCLES; cycles++) {
         uint64_t reclaimed_bytes = statistics->reclaimed_bytes;
-        schedule_last_resort();
+        schedule_collect();
         block = allocate_frugally(cache, request);
         fruitful = statistics->reclaimed_bytes > reclaimed_bytes;
     }
     return block;
 }
 
-static NOINLINE void *allocate_metered(size_t bytes, size_t alignment, bool zeroed)
+static NOINLINE void label_block(void *block, size_t bytes, struct sample origin)
+{
+    struct slot slot;
+    if (!heap_resolve(heap, (uintptr_t)block, &slot))
+        return;
+    if (instance.subject.checked)
+        notes_add(heap, &slot, origin.site, bytes);
+    else if (origin.site)
+        samples_add(&slot, origin);
+    if (meter_keeps)
+        collector_set_kept(&instance.collector, slot.start, true);
+}
+
+/* The site is 0 outside a check. */
+static NOINLINE void *allocate_metered(size_t bytes, size_t alignment, bool zeroed, site_id site)
 {
     void *block = NULL;
     if (LIKELY(bytes <= PTRDIFF_MAX)) {
         struct cache *cache = thread_own_cache();
         struct request request = {bytes, alignment, zeroed};
-        struct sample sample = meter_charge(cache, bytes);
+        struct sample origin = meter_charge(cache, bytes);
+        origin.site |= site;
         /* Before there is a new block, whose address would be left lying in our frames. */
-        schedule_poll(bytes);
+        schedule_poll(heap_used_bytes(heap), bytes);
         if (UNLIKELY(!(block = block_allocate(heap, cache, request))))
             block = allocate_in_distress(cache, request);
-        if (UNLIKELY(sample.site))
-            sampling_attach(block, sample);
-        if (UNLIKELY(lsan_is_disabled()))
-            collector_set_kept(&instance.collector, (uintptr_t)block, true);
-        if (UNLIKELY(is_scrubbing() || sample.site))
+        bool labelled = origin.site || meter_keeps || instance.subject.checked;
+        if (UNLIKELY(labelled))
+            label_block(block, bytes, origin);
+        if (UNLIKELY(labelled || heap_always_scrubs(heap)))
             thread_wipe_dead_frames();
     }
     if (UNLIKELY(!block))
@@ -83,23 +94,25 @@ static NOINLINE void *allocate_metered(size_t bytes, size_t alignment, bool zero
     return block;
 }
 
-static NOINLINE void *allocate_first(size_t bytes, size_t alignment, bool zeroed)
+/* Every block gets a note, and starts as zeros, so that nothing its slot held can hide a leak. */
+static NOINLINE void *allocate_checked(size_t bytes, size_t alignment)
 {
-    if (instance_make_heap())
-        return allocate_slow(bytes, alignment, zeroed);
-    errno = ENOMEM;
-    return NULL;
+    site_id site = capture_site_often(&THE_CALLER);
+    void *block = alignment || meter_keeps ? NULL : notes_pop(heap, thread_cache, site, bytes);
+    return LIKELY(block) ? block : allocate_metered(bytes, alignment, true, site);
 }
 
 void *allocate_slow(size_t bytes, size_t alignment, bool zeroed)
 {
-    if (UNLIKELY(!atomic_load_explicit(&instance.has_heap, memory_order_acquire)))
-        return allocate_first(bytes, alignment, zeroed);
+    if (UNLIKELY(!instance_has_heap())) {
+        errno = ENOMEM;
+        return NULL;
+    }
     /* In a signal handler that interrupted us. With one thread, glibc would not wait either. */
     if (UNLIKELY(lock_is_held_here()))
         return confined_allocate(bytes, alignment, zeroed);
-    return instance.checked ? checked_allocate(bytes, alignment)
-                            : allocate_metered(bytes, alignment, zeroed);
+    return instance.subject.checked ? allocate_checked(bytes, alignment)
+                                    : allocate_metered(bytes, alignment, zeroed, 0);
 }
 
 void *allocate_aligned(size_t bytes, size_t alignment)
@@ -119,7 +132,7 @@ static bool find_block(void *block, struct slot *slot, const char *function, con
 {
     uintptr_t address = (uintptr_t)block;
     if (LIKELY(heap_resolve(heap, address, slot) && slot->start == address &&
-               (state_load(slot->state) & SLOT_LIVE_BIT))) {
+               slot_is_block(slot))) {
         if (UNLIKELY(state_load(slot->state) & SLOT_CONDEMNED) && caller)
             misuse_of_condemned(slot, function, caller);
         return true;
@@ -130,14 +143,16 @@ static bool find_block(void *block, struct slot *slot, const char *function, con
 
 static void free_block(const struct slot *slot)
 {
-    if (instance.checked) {
-        checked_free(slot);
+    uint8_t state = state_load(slot->state);
+    if (UNLIKELY(state & SLOT_SINGLE_USE)) {
+        state_store(slot->state, SLOT_TAKEN);
         return;
     }
     /* In such a handler, the block is left for the collector. */
     if (UNLIKELY(lock_is_held_here()))
         return;
-    sampling_forget(slot);
+    if (UNLIKELY(state & SLOT_SAMPLED))
+        samples_remove(slot);
     block_free(heap, thread_cache_for_free(), slot);
 }
 
@@ -147,7 +162,7 @@ void release_slow(void *block, const void *caller)
     if (LIKELY(find_block(block, &slot, "free", caller)))
         free_block(&slot);
     else
-        foreign_free(block);
+        NEXT(free)(block);
 }
 
 void release_into_full_cache(void *block, slot_state *state, size_t size_class)
@@ -164,33 +179,34 @@ static bool resize_in_place(struct slot *slot, size_t bytes)
     size_t old_bytes = slot->bytes;
     if (bytes > old_bytes + LARGEST_SLOT_BYTES / 8 && old_bytes >= LARGEST_SLOT_BYTES) {
         meter_charge(thread_own_cache(), bytes - old_bytes);
-        schedule_poll(bytes - old_bytes);
+        schedule_poll(heap_used_bytes(heap), bytes - old_bytes);
     }
     if (!block_resize(heap, slot, bytes))
         return false;
     *slot = span_slot(heap, slot->span, slot_index(slot));
-    if (slot->bytes > old_bytes)
-        sampling_grown(slot);
+    if (instance.subject.checked)
+        notes_resized(heap, slot, old_bytes, capture_site_often(&THE_CALLER), bytes);
+    else if (slot->bytes > old_bytes)
+        samples_grown(slot);
     else if (cache_should_scrub(heap, thread_cache, slot->bytes - bytes))
         zero_used_start((struct range){slot->start + bytes, slot->start + slot->bytes});
     return true;
 }
 
-void *resize_slow(void *block, size_t bytes, const void *caller)
+static NOINLINE void *resize(void *block, size_t bytes, const void *caller)
 {
     struct slot slot;
     if (!find_block(block, &slot, "realloc", caller))
-        return foreign_realloc(block, bytes);
-    if (instance.checked && bytes)
-        return checked_resize(&slot, bytes);
+        return NEXT(realloc)(block, bytes);
+
     void *moved = NULL;
     if (bytes) {
-        bool in_place = bytes <= PTRDIFF_MAX && resize_in_place(&slot, bytes);
-        if (in_place)
+        if (bytes <= PTRDIFF_MAX && resize_in_place(&slot, bytes))
             return block;
         int saved_errno = errno;
-        if (!(moved = allocate(block_room_to_grow(slot.bytes, bytes))) &&
-            !(moved = allocate(bytes)))
+        /* A note must have the size that was asked for. */
+        size_t roomy = instance.subject.checked ? bytes : block_room_to_grow(slot.bytes, bytes);
+        if (!(moved = allocate(roomy)) && !(moved = allocate(bytes)))
             return bytes < slot.bytes ? (errno = saved_errno, block) : NULL;
         errno = saved_errno;
         block_move(heap, moved, &slot, bytes);
@@ -201,10 +217,18 @@ void *resize_slow(void *block, size_t bytes, const void *caller)
     return moved;
 }
 
+void *resize_slow(void *block, size_t bytes, const void *caller)
+{
+    block = resize(block, bytes, caller);
+    if (instance.subject.checked)
+        thread_wipe_dead_frames();
+    return block;
+}
+
 size_t usable_bytes_slow(void *block)
 {
     struct slot slot;
     /* [padded] */
     return find_block(block, &slot, "malloc_usable_size", NULL) ? slot.bytes - 1
-                                                                : foreign_usable_bytes(block);
+                                                                : NEXT(malloc_usable_size)(block);
 }

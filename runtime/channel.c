@@ -4,7 +4,7 @@
 #include "format/channel_protocol.h"
 #include "inspect/dump.h"
 #include "runtime/driver.h"
-#include "runtime/runtime.h"
+#include "runtime/instance.h"
 #include "runtime/schedule.h"
 #include "scan/sandbox/sandbox.h"
 
@@ -62,7 +62,7 @@ static bool open_pipe(void)
 static void make_graph(void *unused)
 {
     (void)unused;
-    call.dump = dump_graph(schedule_may_clone());
+    call.dump = dump_graph(&instance.subject, schedule_may_clone());
     if (world_failure(instance.collector.world) == driver_cancelled)
         dump_release(atomic_exchange(&call.dump, NULL));
     atomic_store(&call.job_done, true);
@@ -113,7 +113,7 @@ static void serve(void *unused)
         call.served_knock = call.knock;
         bool wants_graph = call.knock == channel_knock(CHANNEL_REQUEST_GRAPH, (uint32_t)call.knock);
         if (!wants_graph)
-            call.dump = dump_statistics();
+            call.dump = dump_statistics(&instance.subject);
         /* A fork may cut the first try short. It waits for the second. */
         for (int try = 0; wants_graph && try < 2 && !call.dump && !hanging_up; try++)
             run_graph_job(try == 0);
@@ -129,7 +129,7 @@ void channel_knocked(const siginfo_t *info)
     uint64_t knock = (uintptr_t)info->si_value.sival_ptr;
     if ((knock != channel_knock(CHANNEL_REQUEST_STATISTICS, (uint32_t)knock) &&
          knock != channel_knock(CHANNEL_REQUEST_GRAPH, (uint32_t)knock)) ||
-        !runtime_is_own_process() || atomic_exchange(&in_call, true))
+        !instance_is_own_process() || atomic_exchange(&in_call, true))
         return;
     call.knock = knock;
     /* Whoever excludes cycles from here on finds the call, and hangs up. */

@@ -4,15 +4,13 @@
 #include "inspect/check_events.h"
 #include "inspect/describe.h"
 #include "inspect/leak_search.h"
-#include "inspect/notes.h"
+
+#include "inspect/program_symbols.h"
 #include "runtime/driver.h"
 #include "runtime/instance.h"
-#include "runtime/lsan.h"
-#include "runtime/next.h"
-#include "runtime/runtime.h"
 
 #include <dlfcn.h>
-#include <spawn.h>
+
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -22,9 +20,15 @@
 
 enum { LEAK_STATUS = 23 };
 
+/* LeakSanitizer's hooks, which the program may define. */
+EXPORT __attribute__((weak)) int __lsan_is_turned_off(void);
+EXPORT __attribute__((weak)) const char *__lsan_default_suppressions(void);
+#define HOOK(name) ((name) ? (name) : (__typeof__(&(name)))program_symbols_find(#name))
+
 struct look {
     uint64_t flags; /* enum snapshot_process_flag */
-    struct lsan_wishes wishes;
+    bool turned_off;
+    const char *suppressions;
     struct leak_total lost;
     reason failure;
     bool finishes; /* the job sends the last event, since the program may have no descriptor left */
@@ -56,10 +60,10 @@ static void save_snapshot(struct look *look)
     if (fd < 0)
         return;
     snapshot_encoder_start(&encoder, write_to_file, (void *)fd);
-    describe_process(&encoder, look->flags);
-    write_suppressions(&encoder, look->wishes.suppressions);
-    if (!look->wishes.turned_off)
-        look->lost = leak_search(&encoder, check_events_graph_is_wanted());
+    describe_process(&encoder, &instance.subject, look->flags);
+    write_suppressions(&encoder, look->suppressions);
+    if (!look->turned_off)
+        look->lost = leak_search(&instance.subject, &encoder, check_events_graph_is_wanted());
     if (world_failure(instance.collector.world))
         describe_incomplete(&encoder, world_failure(instance.collector.world));
     if (bypassed)
@@ -75,10 +79,10 @@ static void save_snapshot(struct look *look)
 static void look_in_job(void *argument)
 {
     struct look *look = argument;
-    if (instance.checked) {
+    if (instance.subject.checked) {
         save_snapshot(look);
-    } else if (!look->wishes.turned_off) {
-        look->lost = leak_search(NULL, false);
+    } else if (!look->turned_off) {
+        look->lost = leak_search(&instance.subject, NULL, false);
         look->lost.blocks += instance.collector.statistics.reclaimed_blocks;
         look->lost.bytes += instance.collector.statistics.reclaimed_bytes;
     }
@@ -103,10 +107,13 @@ static void print_summary(const struct look *look)
 
 static struct look take_look(uint64_t flags, bool finishes)
 {
-    struct look look = {flags, lsan_ask_program(), .failure = driver_cancelled,
+    int (*is_turned_off)(void) = HOOK(__lsan_is_turned_off);
+    const char *(*suppressions)(void) = HOOK(__lsan_default_suppressions);
+    struct look look = {flags, is_turned_off && is_turned_off(),
+                        suppressions ? suppressions() : NULL, .failure = driver_cancelled,
                         .finishes = finishes};
     driver_run(&(struct job){.run = look_in_job, .argument = &look, .waits = true, .queues = true});
-    if (instance.options.leaks && !instance.checked && !look.wishes.turned_off)
+    if (instance.options.leaks && !instance.subject.checked && !look.turned_off)
         print_summary(&look);
     return look;
 }
@@ -120,15 +127,15 @@ static bool ask_command(const struct look *look)
 /* Returns whether the command was asked and found a leak. */
 static bool look_last(bool asks)
 {
-    if ((!instance.checked && !instance.options.leaks) || looking_last ||
-        !runtime_is_own_process() ||
+    if ((!instance.subject.checked && !instance.options.leaks) || looking_last ||
+        !instance_is_own_process() ||
         !lock_acquire_until(&last_look_lock, os_now_ns() + LAST_LOOK_PATIENCE_NS))
         return false;
     looking_last = true;
     bool lost = false;
     if (!looked_last) {
         struct look look = take_look(SNAPSHOT_PROCESS_AT_EXIT, !asks);
-        lost = asks && instance.checked && ask_command(&look);
+        lost = asks && instance.subject.checked && ask_command(&look);
         if (asks && look.saved)
             check_events_send(CHANNEL_EVENT_FINISHED, instance.pid, look.file_name);
     }
@@ -178,36 +185,13 @@ static void announce(void)
 void check_start(void)
 {
     announce();
-    bypassed = instance.checked && program_has_own_allocator();
+    bypassed = instance.subject.checked && program_has_own_allocator();
 }
 
 void check_after_fork_in_child(void)
 {
     last_look_lock = (struct lock){0};
     looked_last = false;
-    notes_forks++;
+    inspect_forks++;
     announce();
 }
-
-/* Its parent ends inside libc, past every exit handler and wrapper. */
-EXPORT int daemon(int keeps_directory, int keeps_descriptors)
-{
-    check_at_exit();
-    return NEXT(daemon)(keeps_directory, keeps_descriptors);
-}
-
-/* A child that never loads the library would otherwise go unmentioned. */
-#define WRAP_SPAWN(name) \
-    EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions, \
-                    const posix_spawnattr_t *attributes, char *const arguments[], \
-                    char *const environment[]) \
-    { \
-        pid_t own, *child = pid ? pid : &own; \
-        int error = NEXT(name)(child, path, actions, attributes, arguments, environment); \
-        if (!error) \
-            check_events_send(CHANNEL_EVENT_SPAWNED, *child, path); \
-        return error; \
-    }
-
-WRAP_SPAWN(posix_spawn)
-WRAP_SPAWN(posix_spawnp)

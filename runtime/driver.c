@@ -1,9 +1,9 @@
 #include "runtime/driver.h"
 
 #include "base/arch.h"
-#include "runtime/channel.h"
+
 #include "runtime/instance.h"
-#include "runtime/runtime.h"
+
 #include "scan/sandbox/sandbox.h"
 
 #include <limits.h>
@@ -115,7 +115,7 @@ static bool try_to_enter(void)
 
 bool driver_run(const struct job *job)
 {
-    if (exclusions || !runtime_is_own_process())
+    if (exclusions || !instance_is_own_process())
         return false;
     for (;;) {
         if (job->queues)
@@ -161,7 +161,7 @@ bool driver_is_excluded(void)
 
 bool driver_exclude(void)
 {
-    if (!runtime_is_own_process())
+    if (!instance_is_own_process())
         return false;
     exclusions++;
     bool holds_lock = lock_is_held_here();
@@ -173,15 +173,9 @@ bool driver_exclude(void)
     return true;
 }
 
-void runtime_exclude_cycles(void)
+void driver_allow(void)
 {
-    if (driver_exclude())
-        channel_hang_up();
-}
-
-void runtime_allow_cycles(void)
-{
-    if (exclusions && runtime_is_own_process()) {
+    if (exclusions && instance_is_own_process()) {
         exclusions--;
         change_gate(1);
     }

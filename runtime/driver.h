@@ -16,7 +16,7 @@ struct job {
     /* If another job is running, or cycles are excluded, wait for a turn. Not in a signal handler.
      */
     bool queues;
-    /* runtime_exclude_cycles() may fail the world with driver_cancelled, sooner than wait. */
+    /* driver_exclude() may fail the world with driver_cancelled, sooner than wait. */
     bool cancellable;
 };
 
@@ -25,9 +25,10 @@ extern __attribute__((visibility("hidden"))) const char driver_cancelled[];
 /* False if the job did not get its turn. Safe in a signal handler, and keeps errno. */
 bool driver_run(const struct job *job);
 
-/* runtime_exclude_cycles(), except that an answer to the command may still be on its way. False if
- * it did nothing. */
+/* From exclude to allow, no job runs. False if it did nothing, as in a process that is not our own.
+ */
 bool driver_exclude(void);
+void driver_allow(void);
 bool driver_is_excluded(void);
 
 bool driver_is_busy(void);

@@ -10,7 +10,14 @@
 #define TIB (1024 * GIB)
 #define OWN_ZONE_BYTES (32 * GIB)
 
-struct instance instance = {.pacer.trigger_bytes = SIZE_MAX, .pacer.ceiling_bytes = SIZE_MAX};
+struct instance instance;
+
+bool instance_is_own_process(void)
+{
+    /* Where a seccomp filter refuses getpid(), every cycle is skipped, and that must be counted. */
+    int pid = os_pid();
+    return instance.pid && (pid == instance.pid || pid < 0);
+}
 
 /* libc has not set `environ` while the loader and the program's preinit functions run. */
 static const char *variable(const char *name)
@@ -59,8 +66,9 @@ static void load_options(void)
 {
     const char *directory = variable(CHANNEL_CHECK_VARIABLE "=");
     options_load(&instance.options, variable("TRACEGC_OPTIONS="));
-    instance.checked = directory && check_events_start(directory);
-    if (instance.checked)
+    instance.subject = (struct subject){&instance.collector, &instance.process, &instance.options,
+                                        .checked = directory && check_events_start(directory)};
+    if (instance.subject.checked)
         instance.options.mode = MODE_OFF;
     if (instance.options.mode == MODE_OFF)
         instance.options.sample_bytes = 0;
@@ -74,7 +82,7 @@ bool instance_make_heap(void)
         sandbox_start();
         load_options();
         instance.collector.heap = &instance.heap;
-        instance.heap.scrubbing = instance_always_scrubs();
+        instance.heap.modes.scrubbing = instance_always_scrubs() ? SCRUB_ALWAYS : SCRUB_AS_IT_GROWS;
         atomic_store_explicit(&instance.has_heap, place_heap(), memory_order_release);
     }
     lock_release(&lock);

@@ -1,8 +1,7 @@
 #include "runtime/meter.h"
 
-#include "inspect/sampling.h"
 #include "runtime/instance.h"
-#include "runtime/lsan.h"
+
 #include "runtime/schedule.h"
 #include "runtime/thread.h"
 
@@ -17,6 +16,8 @@ static THREAD_LOCAL struct {
     bool begun;
     uint8_t charges;
 } meter;
+
+THREAD_LOCAL unsigned meter_keeps;
 
 static void count_for_stress(size_t bytes)
 {
@@ -34,7 +35,7 @@ static void wind(struct cache *cache)
     size_t stress_bytes = instance.options.stress_bytes;
     ptrdiff_t step =
         stress_bytes ? (ptrdiff_t)min_size(stress_bytes / 16, STRESS_STEP_BYTES) : PTRDIFF_MAX;
-    if (lsan_is_disabled())
+    if (meter_keeps || instance.subject.checked)
         step = -1;
     cache->countdown = meter.wound_to = step < meter.until_sample ? step : meter.until_sample;
 }
@@ -49,10 +50,10 @@ static NOINLINE struct sample run_out(struct cache *cache, size_t bytes)
     size_t counted = meter.begun ? max_size(counted_bytes(cache), bytes) : bytes;
     struct sample sample = {0};
     if (!meter.begun)
-        meter.until_sample = sampling_first_interval();
+        meter.until_sample = samples_first_interval(instance.options.sample_bytes);
     meter.begun = true;
     if (meter.until_sample < 0 || counted > (size_t)meter.until_sample)
-        sample = sampling_take(bytes, &meter.until_sample);
+        sample = samples_draw(instance.options.sample_bytes, bytes, &meter.until_sample);
     else
         meter.until_sample -= (ptrdiff_t)counted;
     wind(cache);
@@ -62,7 +63,7 @@ static NOINLINE struct sample run_out(struct cache *cache, size_t bytes)
 
 static NOINLINE void reconsider(struct cache *cache)
 {
-    ptrdiff_t shorter = sampling_reconsider();
+    ptrdiff_t shorter = samples_reconsider(instance.options.sample_bytes);
     if (!shorter)
         return;
     size_t counted = counted_bytes(cache);
@@ -82,10 +83,11 @@ struct sample meter_charge(struct cache *cache, size_t bytes)
     return (struct sample){0};
 }
 
-void meter_run_out_next(void)
+void meter_keep_blocks(bool keep)
 {
     struct cache *cache = thread_cache;
-    if (cache_is_real(cache) && cache->countdown >= 0) {
+    meter_keeps = keep ? meter_keeps + 1 : meter_keeps - (meter_keeps > 0);
+    if (keep && cache_is_real(cache) && cache->countdown >= 0) {
         meter.wound_to -= cache->countdown + 1;
         cache->countdown = -1;
     }

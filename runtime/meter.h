@@ -3,11 +3,13 @@
 #pragma once
 
 #include "collector/heap/cache.h"
-#include "inspect/notes.h"
+#include "inspect/samples.h"
 
 /* For each slow allocation, before it is served. A countdown below zero has had these bytes taken
  * off already. The site is 0 unless the new block is a sample. */
 struct sample meter_charge(struct cache *cache, size_t bytes);
 
-/* Sends the calling thread's next allocation down the slow path. */
-void meter_run_out_next(void);
+/* While this is not 0, every block that the thread allocates is a slow one, and is kept. */
+extern THREAD_LOCAL __attribute__((visibility("hidden"))) unsigned meter_keeps;
+/* These nest. */
+void meter_keep_blocks(bool keep);

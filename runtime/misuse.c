@@ -42,5 +42,5 @@ void misuse_of_condemned(const struct slot *slot, const char *function, const vo
         print_format(place, sizeof place, "%p", caller);
     }
     atomic_fetch_and(slot->state, (uint8_t)~SLOT_CONDEMNED);
-    audit_note_use(&instance.audit, slot, function, place);
+    audit_add_use(&instance.audit, slot, function, place);
 }

@@ -1,11 +1,23 @@
-/* The life of the one collector in a process: start, fork and exit, and keeping cycles out of the
+/* What the entry points ask of the one collector: its start and end, and keeping cycles out of the
  * way of calls that a cycle would disturb. Everything here keeps errno. */
 #pragma once
 
 #include "base/world.h"
+#include "runtime/fork.h"
 
-/* False in a vfork child, which shares our memory but must leave it alone, and in the child of a
- * fork that we did not see. It costs a system call. */
+#include <ucontext.h>
+
+/* From the constructor. `interrupted` runs last in each stop signal's handler. */
+void runtime_start(void (*interrupted)(ucontext_t *context));
+/* As the process ends: the check, and the closing lines that the options ask for. */
+void runtime_finish(void *unused);
+/* Those lines then go through a copy of it. */
+void runtime_before_closing_stderr(void);
+
+/* NULL only if the address space has no room for a heap. */
+struct collector *runtime_collector(void);
+
+/* False in a vfork child, and in the child of a fork that we did not see. */
 bool runtime_is_own_process(void);
 
 /* From exclude to allow there is no cycle, no task, no clone and no stop signal on its way. One
@@ -15,8 +27,7 @@ bool runtime_is_own_process(void);
 void runtime_exclude_cycles(void);
 void runtime_allow_cycles(void);
 
-/* For the ways to fork that run no pthread_atfork() handlers. Safe in a signal handler: where that
- * has interrupted the allocator, the child goes without cycles. The second takes what the first
- * returned. */
-bool runtime_before_bare_fork(void);
-void runtime_after_bare_fork(bool prepared, bool in_child);
+/* Before the program protects, advises or maps over pages from this address, which may be anywhere.
+ * The second is for a guard region, which the mappings do not show. */
+void runtime_pages_altered(uintptr_t address);
+void runtime_guard_installed(uintptr_t address);

@@ -1,35 +1,37 @@
-/* When cycles run, by which method, and what follows from each. */
+/* Running cycles: it gathers the numbers for collector/policy/, starts what that decides as a job
+ * of the driver's, and records what came of it. */
 #pragma once
 
-#include "runtime/instance.h"
+#include "collector/policy/pace.h"
+
+#include <stdatomic.h>
 
 /* From the constructor. */
 void schedule_start(void);
 
+/* The trigger of the pace in force. */
+extern __attribute__((visibility("hidden"))) _Atomic size_t schedule_trigger_bytes;
 void schedule_when_due(size_t request_bytes);
 void schedule_when_shrunk(void);
 
 /* Before each slow allocation: starts a cycle that is due, or helps one that has fallen behind. */
-static inline void schedule_poll(size_t request_bytes)
+static inline void schedule_poll(size_t used_bytes, size_t request_bytes)
 {
-    size_t used = heap_used_bytes(&instance.heap);
-    size_t trigger = atomic_load_explicit(&instance.pacer.trigger_bytes, memory_order_relaxed);
-    if (UNLIKELY(used + request_bytes >= trigger))
+    size_t trigger = atomic_load_explicit(&schedule_trigger_bytes, memory_order_relaxed);
+    if (UNLIKELY(used_bytes + request_bytes >= trigger))
         schedule_when_due(request_bytes);
-    else if (UNLIKELY(used + 2 * PACER_LEAST_GROWTH_BYTES < trigger / 4))
+    else if (UNLIKELY(used_bytes + 2 * PACE_LEAST_GROWTH_BYTES < trigger / 4))
         schedule_when_shrunk();
 }
 
-/* A whole cycle, which the program asked for. */
+/* A whole cycle, which the caller waits for. */
 void schedule_collect(void);
-/* The same before an allocation fails. */
-void schedule_last_resort(void);
 /* Starts a cycle, once the one under way has ended. */
 void schedule_stress(void);
 
-/* Waits while a cycle bars the heap from growing. */
+/* Waits out [growth-barred]. */
 void schedule_await_growth(void);
-/* Empty spans stay while a marker runs beside the program. Waits for it, if they hold much. */
+/* Waits out [layout-held], if the empty spans that it keeps hold much. */
 void schedule_await_empty_spans(void);
 
 void schedule_pause(void);

@@ -1,7 +1,7 @@
 #include "collector/heap/arena.h"
 
 #include "base/check.h"
-#include "base/own.h"
+
 #include "collector/heap/chunks.h"
 #include "collector/heap/purge.h"
 #include "collector/heap/span_list.h"
@@ -9,21 +9,21 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define UNSAID_MOST_BYTES ((ptrdiff_t)(128 * KIB))
+#define MOST_PENDING_BYTES ((ptrdiff_t)(128 * KIB))
 #define FIRST_STATE_SLAB_BYTES (256 * KIB)
 #define HUGE_STATE_SLAB_BYTES (4 * MIB)
 
-static void say(struct heap *heap, struct arena *arena)
+static void add_pending(struct heap *heap, struct arena *arena)
 {
-    atomic_fetch_add_explicit(&heap->used_bytes, arena->unsaid_bytes, memory_order_relaxed);
-    arena->unsaid_bytes = 0;
+    atomic_fetch_add_explicit(&heap->used_bytes, arena->pending_bytes, memory_order_relaxed);
+    arena->pending_bytes = 0;
 }
 
 static void account(struct heap *heap, struct arena *arena, ptrdiff_t bytes)
 {
-    arena->unsaid_bytes += bytes;
-    if (arena->unsaid_bytes > UNSAID_MOST_BYTES || arena->unsaid_bytes < -UNSAID_MOST_BYTES)
-        say(heap, arena);
+    arena->pending_bytes += bytes;
+    if (arena->pending_bytes > MOST_PENDING_BYTES || arena->pending_bytes < -MOST_PENDING_BYTES)
+        add_pending(heap, arena);
 }
 
 /* State arrays are recycled but never unmapped, so a late reader of one cannot fault. */
@@ -34,18 +34,11 @@ static slot_state *take_states(struct chunks *chunks, size_t bytes)
         memcpy(spare, states, sizeof *spare);
         return states;
     }
-    if (range_bytes(chunks->state_slab) < bytes) {
-        size_t slab_bytes = max_size(FIRST_STATE_SLAB_BYTES, chunks->state_slab_bytes / 2);
-        uintptr_t slab = (uintptr_t)own_map(slab_bytes);
-        if (!slab)
-            return NULL;
-        chunks->state_slab = (struct range){slab, slab + slab_bytes};
-        chunks->state_slab_bytes += slab_bytes;
-        if (slab_bytes >= HUGE_STATE_SLAB_BYTES)
-            os_advise(chunks->state_slab, MADV_HUGEPAGE);
-    }
-    chunks->state_slab.start += bytes;
-    return (slot_state *)(chunks->state_slab.start - bytes);
+    size_t before = chunks->state_slab.mapped_bytes;
+    states = own_carve(&chunks->state_slab, bytes, FIRST_STATE_SLAB_BYTES);
+    if (chunks->state_slab.mapped_bytes - before >= HUGE_STATE_SLAB_BYTES)
+        os_advise((struct range){(uintptr_t)states, chunks->state_slab.rest.end}, MADV_HUGEPAGE);
+    return states;
 }
 
 static void give_states(struct chunks *chunks, slot_state *states, size_t bytes)
@@ -89,6 +82,7 @@ static struct span *new_span(struct heap *heap, struct arena *arena, unsigned si
 static void release_span(struct heap *heap, struct span *span, bool reclaimed)
 {
     lock_acquire(&heap->chunks.lock);
+    TG_ASSERT(!heap_layout_is_held(heap));
     heap->shortcuts[span->first] = (struct shortcut){0};
     give_states(&heap->chunks, span->states, size_classes[span->size_class].state_bytes);
     chunks_give(heap, span->first, span->chunks, BACKING_DIRTY, reclaimed);
@@ -179,7 +173,7 @@ bool arena_settle(struct heap *heap, struct span *span, size_t count, bool recla
 
     span_list_remove(heap, partial, span);
     /* The last span of a class stays, or one block coming and going would make one each time. */
-    if (heap_is_pinned(heap) || (!partial->head && !empty->head && !reclaimed)) {
+    if (heap_layout_is_held(heap) || (!partial->head && !empty->head && !reclaimed)) {
         span->cursor = 0;
         span_list_append(heap, empty, span);
         return false;
@@ -235,7 +229,7 @@ void arenas_trim(struct heap *heap)
 {
     for (struct arena *arena = heap->arenas; arena < heap->arenas + heap->arena_count; arena++) {
         lock_acquire(&arena->lock);
-        for (size_t i = 0; i < CLASS_COUNT && !heap_is_pinned(heap); i++) {
+        for (size_t i = 0; i < CLASS_COUNT && !heap_layout_is_held(heap); i++) {
             while (arena->empty[i].head) {
                 struct span *span = &heap->spans[arena->empty[i].head];
                 span_list_remove(heap, &arena->empty[i], span);
@@ -259,12 +253,11 @@ size_t arenas_empty_bytes(struct heap *heap)
     return chunks * CHUNK_BYTES;
 }
 
-size_t arenas_used_bytes(struct heap *heap)
+void arenas_count_pending(struct heap *heap)
 {
     for (struct arena *arena = heap->arenas; arena < heap->arenas + heap->arena_count; arena++) {
         lock_acquire(&arena->lock);
-        say(heap, arena);
+        add_pending(heap, arena);
         lock_release(&arena->lock);
     }
-    return heap_used_bytes(heap);
 }

@@ -24,8 +24,8 @@ void arena_give(struct heap *heap, struct taken *slots, size_t count);
  * the span went back to the free chunks. */
 bool arena_settle(struct heap *heap, struct span *span, size_t count, bool reclaimed);
 
-/* Exactly what heap_used_bytes() approximates. It takes each arena's lock. */
-size_t arenas_used_bytes(struct heap *heap);
+/* Makes heap_used_bytes() exact for a moment. It takes each arena's lock. */
+void arenas_count_pending(struct heap *heap);
 
 /* Gives every empty span back to the free chunks. */
 void arenas_trim(struct heap *heap);

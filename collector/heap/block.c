@@ -80,11 +80,11 @@ bool block_make_plain(const struct slot *slot)
 {
     enum { ADVICE_GUARD_REMOVE = 103 /* Linux 6.13 */ };
     static const int advice[] = {ADVICE_GUARD_REMOVE, MADV_DOFORK, MADV_KEEPONFORK, MADV_DODUMP};
-    struct range pages = os_pages_within((struct range){slot->start, slot->start + slot->bytes});
+    struct range pages = os_pages_within(slot_range(slot));
     if (!range_bytes(pages))
         return true;
     /* Not for every doubtful slot: a new mapping may not merge with its neighbours. */
-    if (slot->span->remapped)
+    if (span_is_altered(slot->span))
         return os_map_over(pages);
     for (size_t i = 0; i < COUNT_OF(advice); i++)
         os_advise(pages, advice[i]);
@@ -101,7 +101,7 @@ void block_free(struct heap *heap, struct cache *cache, const struct slot *slot)
             cache_flush(heap, cache, slot->span->size_class);
         return;
     }
-    if (UNLIKELY(slot->span->remapped) && span_kind(slot->span) == SPAN_SLOTS)
+    if (UNLIKELY(span_is_altered(slot->span)) && span_kind(slot->span) == SPAN_SLOTS)
         block_make_plain(slot);
     state_store(slot->state, SLOT_TAKEN);
     hold_in_register(taken.block);
@@ -126,7 +126,7 @@ bool block_resize(struct heap *heap, const struct slot *slot, size_t bytes)
     size_t slot_bytes = (size_t)slot->span->chunks * CHUNK_BYTES;
     if (slot_bytes < slot->bytes)
         purge_excess(heap);
-    if (slot_bytes > slot->bytes && atomic_load_explicit(&heap->scrubbing, memory_order_relaxed))
+    if (slot_bytes > slot->bytes && heap_always_scrubs(heap))
         large_zero(heap, slot->span + slot->bytes / CHUNK_BYTES,
                    (slot_bytes - slot->bytes) / CHUNK_BYTES);
     return true;

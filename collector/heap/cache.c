@@ -1,6 +1,5 @@
 #include "collector/heap/cache.h"
 
-#include "base/own.h"
 #include "collector/heap/arena.h"
 #include "collector/heap/purge.h"
 
@@ -37,24 +36,16 @@ static size_t cache_bytes(void)
 
 static void update_reach(struct heap *heap, struct cache *cache)
 {
-    bool scrubbing =
-        cache->scrub_credit_bytes || atomic_load_explicit(&heap->scrubbing, memory_order_relaxed);
+    bool scrubbing = cache->scrub_credit_bytes || heap_always_scrubs(heap);
     cache->reach_chunks = scrubbing ? 0 : heap_chunk_count(heap);
 }
 
 static struct cache *new_cache(struct heap *heap)
 {
     size_t bytes = cache_bytes();
-    if (range_bytes(heap->cache_slab) < bytes) {
-        size_t slab_bytes = max_size(bytes, heap->cache_slab_bytes / 2);
-        uintptr_t slab = (uintptr_t)own_map(slab_bytes);
-        if (!slab)
-            return NULL;
-        heap->cache_slab = (struct range){slab, slab + slab_bytes};
-        heap->cache_slab_bytes += slab_bytes;
-    }
-    struct cache *cache = (struct cache *)heap->cache_slab.start;
-    heap->cache_slab.start += bytes;
+    struct cache *cache = own_carve(&heap->cache_slab, bytes, bytes);
+    if (!cache)
+        return NULL;
     cache->first_chunk = heap->base >> CHUNK_SHIFT;
     for (size_t i = 0; i < COUNT_OF(cache->class_of); i++)
         cache->class_of[i] = (uint8_t)size_class_of(i * GRANULE_BYTES);
@@ -222,7 +213,7 @@ void cache_flush(struct heap *heap, struct cache *cache, unsigned size_class)
  * turn scrubbing on. A program in a steady state pays nothing. */
 bool cache_should_scrub(struct heap *heap, struct cache *cache, size_t bytes)
 {
-    bool scrub = atomic_load_explicit(&heap->scrubbing, memory_order_relaxed);
+    bool scrub = heap_always_scrubs(heap);
     if (!cache_is_real(cache))
         return scrub;
     size_t cost = max_size(bytes, LEAST_SCRUB_BYTES);

@@ -112,9 +112,9 @@ static bool append_chunks(struct heap *heap, size_t count, enum backing backing)
 
 static long map_chunks(struct heap *heap, struct range range)
 {
-    if (!heap->barred)
+    if (mode_of(&heap->modes.growth) == GROWTH_OPEN)
         return os_map_at(range);
-    heap->refusals++;
+    heap->modes.refusals++;
     return -ENOMEM;
 }
 
@@ -216,7 +216,7 @@ static long map_again(struct heap *heap, struct span *free_span, size_t first, s
 }
 
 /* Purged memory that is needed again within a second should not have been purged. */
-static void note_regret(struct heap *heap, size_t first, size_t count)
+static void count_needed_again(struct heap *heap, size_t first, size_t count)
 {
     size_t purged = 0;
     for (size_t chunk = first; chunk < first + count; chunk++) {
@@ -224,7 +224,7 @@ static void note_regret(struct heap *heap, size_t first, size_t count)
         heap->spans[chunk].purged = heap->spans[chunk].reclaimed = false;
     }
     if (purged && os_now_ns() - heap->chunks.purged_at_ns < SECOND_NS)
-        heap->chunks.regret += purged;
+        heap->chunks.needed_again += purged;
 }
 
 static long use(struct heap *heap, struct span *free_span, size_t first, size_t count)
@@ -235,7 +235,7 @@ static long use(struct heap *heap, struct span *free_span, size_t first, size_t 
     chunks_carve(heap, free_span, first, count);
     if (heap->spans[first].dirty_chunks < count)
         huge_pages_consider(heap, first, count);
-    note_regret(heap, first, count);
+    count_needed_again(heap, first, count);
     add_count(&heap->chunks.used, count);
     return 0;
 }
@@ -270,7 +270,7 @@ struct span *chunks_take(struct heap *heap, size_t count, size_t alignment)
         for (size_t i = 0; i < count; i++)
             span[i].first = (uint32_t)first;
         span->chunks = (uint32_t)count;
-        span->remapped = false;
+        span->pages = SPAN_PAGES_PLAIN;
         atomic_store_explicit(&span->marks, NULL, memory_order_relaxed);
         atomic_store_explicit(&span->notes, NULL, memory_order_relaxed);
         return span;

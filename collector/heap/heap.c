@@ -41,6 +41,15 @@ void heap_unlock_all(struct heap *heap)
     unlock_arenas(heap, heap->arena_count);
 }
 
+bool heap_hold_layout(struct heap *heap, uint64_t deadline_ns)
+{
+    if (!heap_lock_all(heap, deadline_ns))
+        return false;
+    mode_change(&heap->modes.layout, LAYOUT_HELD);
+    heap_unlock_all(heap);
+    return true;
+}
+
 bool heap_resolve(const struct heap *heap, uintptr_t word, struct slot *slot)
 {
     if (!range_holds(heap_range(heap), word))

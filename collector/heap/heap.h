@@ -2,7 +2,8 @@
  *
  * The range is cut into chunks. A span is a run of chunks that holds slots of one size class, or
  * one large slot. An allocated slot is a block. All metadata lies beside the range, and a free
- * slot is never written, so a program that overruns a block cannot derail the allocator.
+ * slot holds none, so a program that overruns a block cannot derail the allocator. Only scrubbing
+ * and the sweep write to a slot that is no block.
  *
  * Each slot has a state byte, which alone says whether it is a block. One store changes it, made
  * while the slot's address is in a register, so a thread may be stopped at any instruction
@@ -12,6 +13,8 @@
 #pragma once
 
 #include "base/lock.h"
+#include "base/own.h"
+#include "collector/heap/modes.h"
 #include "collector/heap/size_class.h"
 
 typedef _Atomic uint8_t slot_state;
@@ -22,9 +25,10 @@ enum {
     SLOT_LIVE_BIT = 0x80,
     SLOT_LIVE = SLOT_LIVE_BIT | SLOT_TAKEN,
     /* Any of these on a live slot sends free() down its slow path. */
-    SLOT_NOTED = 0x01,     /* its allocation site is recorded */
-    SLOT_KEPT = 0x02,      /* it is a root */
-    SLOT_CONDEMNED = 0x04, /* the audit would have reclaimed it */
+    SLOT_SAMPLED = 0x01,    /* inspect/samples.c has its allocation site */
+    SLOT_KEPT = 0x02,       /* it is a root */
+    SLOT_CONDEMNED = 0x04,  /* the audit would have reclaimed it */
+    SLOT_SINGLE_USE = 0x10, /* under the check: no other block may ever have its slot */
     /* On a slot that is not live: the collector took it from its last owner. */
     SLOT_RECLAIMED = 0x08,
 };
@@ -61,13 +65,13 @@ struct span {
     uint16_t cursor; /* where the search for free slots goes on, in words of states */
     uint8_t size_class, arena;
     bool fresh;    /* its free slots hold zeros */
-    bool remapped; /* its mapping may not be as we made it */
+    uint8_t pages; /* enum span_pages */
     slot_state large_state;
     slot_state *states;
     /* [free-is-unmarked] While the program runs beside the marker: the span's marks, so that a
      * slot loses its mark as it returns to the span. */
     _Atomic uint8_t *_Atomic marks;
-    void *_Atomic notes; /* for collector/sites.c; null when the span is made */
+    void *_Atomic notes; /* for inspect/notes.c; null when the span is made */
 };
 
 /* One per chunk: all that free() needs. All zero unless the chunk is of a cached class. */
@@ -92,8 +96,8 @@ struct span_list {
 /* Threads are spread over arenas, so that they share neither locks nor cache lines. */
 struct arena {
     _Alignas(64) struct lock lock;
-    unsigned threads;       /* under caches_lock */
-    ptrdiff_t unsaid_bytes; /* not yet added to used_bytes */
+    unsigned threads;        /* under caches_lock */
+    ptrdiff_t pending_bytes; /* not yet added to used_bytes */
     struct span_list partial[CLASS_COUNT], empty[CLASS_COUNT];
 };
 
@@ -106,14 +110,13 @@ struct chunks {
     uint64_t filled_bins[2];
     _Atomic size_t used, dirty; /* counted in chunks */
 
-    size_t regret;        /* chunks worth keeping dirty, since purged ones were soon needed again */
+    size_t needed_again;  /* chunks that were purged too soon, so as many are kept dirty */
     size_t locked_chunks; /* dirty chunks to put up with, since the program locks its memory */
     uint64_t purged_at_ns, decayed_at_ns;
     struct range probe; /* a big span in small pages, to learn whether such spans get filled */
     size_t huge_credit; /* in chunks */
 
-    struct range state_slab;
-    size_t state_slab_bytes;
+    struct slab state_slab;
     void *spare_states[MOST_STATE_BYTES / STATE_LINE_BYTES + 1];
 };
 
@@ -124,22 +127,15 @@ struct heap {
     struct span *spans;
     struct shortcut *shortcuts;
 
-    /* Set with every lock held. No span of slots is given up and no large one changes size. */
-    _Atomic bool pinned;
-    /* Memory is zeroed between owners, so that old pointers hide no garbage. */
-    _Atomic bool scrubbing;
-    /* The heap maps nothing, since a cycle needs what address space there is. */
-    _Atomic bool barred;
-    _Atomic unsigned refusals; /* how often that has failed an allocation */
+    struct heap_modes modes;
     /* Free memory that the collector expects to be needed before its next cycle. */
     _Atomic size_t reserve_bytes;
 
-    _Alignas(64) _Atomic ptrdiff_t used_bytes; /* in taken slots, give or take the arenas' unsaid */
+    _Alignas(64) _Atomic ptrdiff_t used_bytes; /* in taken slots, give or take what is pending */
 
     struct lock caches_lock;
     struct cache *caches, *idle_caches, *suspect;
-    struct range cache_slab;
-    size_t cache_slab_bytes;
+    struct slab cache_slab;
     _Atomic unsigned arena_count;
 
     struct chunks chunks;
@@ -168,6 +164,9 @@ bool heap_init(struct heap *heap, uintptr_t base, size_t most_bytes);
 /* False, with no lock held, if the deadline passes first. */
 bool heap_lock_all(struct heap *heap, uint64_t deadline_ns);
 void heap_unlock_all(struct heap *heap);
+
+/* Begins [layout-held]. False if the locks cannot be had by the deadline. */
+bool heap_hold_layout(struct heap *heap, uint64_t deadline_ns);
 
 /* The slot that the word points into, in whatever state. Exact for a block that the caller owns,
  * and while every lock is held. */
@@ -207,9 +206,14 @@ static inline size_t heap_footprint_bytes(const struct heap *heap)
            CHUNK_BYTES;
 }
 
-static inline bool heap_is_pinned(const struct heap *heap)
+static inline bool heap_layout_is_held(const struct heap *heap)
 {
-    return atomic_load_explicit(&heap->pinned, memory_order_relaxed);
+    return mode_of(&heap->modes.layout) == LAYOUT_HELD;
+}
+
+static inline bool heap_always_scrubs(const struct heap *heap)
+{
+    return mode_of(&heap->modes.scrubbing) == SCRUB_ALWAYS;
 }
 
 static inline uint8_t state_load(const slot_state *state)
@@ -241,6 +245,17 @@ static inline enum span_kind span_kind(const struct span *span)
     return atomic_load_explicit(&span->kind, memory_order_acquire);
 }
 
+static inline bool span_is_altered(const struct span *span)
+{
+    return span->pages == SPAN_PAGES_ALTERED;
+}
+
+static inline void span_alter_pages(struct span *span)
+{
+    TG_ASSERT(span_kind(span) >= SPAN_SLOTS);
+    span->pages = SPAN_PAGES_ALTERED;
+}
+
 static inline uint32_t span_index(const struct heap *heap, const struct span *span)
 {
     return (uint32_t)(span - heap->spans);
@@ -269,6 +284,16 @@ static inline struct slot span_slot(const struct heap *heap, struct span *span, 
         return (struct slot){range.start, range_bytes(range), &span->large_state, span};
     size_t bytes = size_classes[span->size_class].slot_bytes;
     return (struct slot){range.start + index * bytes, bytes, &span->states[index], span};
+}
+
+static inline struct range slot_range(const struct slot *slot)
+{
+    return (struct range){slot->start, slot->start + slot->bytes};
+}
+
+static inline bool slot_is_block(const struct slot *slot)
+{
+    return state_load(slot->state) & SLOT_LIVE_BIT;
 }
 
 /* The slot's number within its span. */

@@ -52,17 +52,17 @@ void large_give(struct heap *heap, struct span *span, bool reclaimed)
 {
     /* A fresh mapping can merge with its neighbours again, and a process may have only so many.
      * Without one there may be a hole here, so the span stays out of use. */
-    if (span->remapped && !os_map_over(span_range(heap, span)))
+    if (span_is_altered(span) && !os_map_over(span_range(heap, span)))
         return;
     lock_acquire(&heap->chunks.lock);
-    for (size_t i = 0; span->remapped && i < span->chunks; i++)
+    for (size_t i = 0; span_is_altered(span) && i < span->chunks; i++)
         span[i].huge = false;
     _Atomic uint8_t *marks = atomic_load_explicit(&span->marks, memory_order_relaxed);
     if (marks)
         state_store(marks, 0);
     account(heap, span->chunks, 0);
-    chunks_give(heap, span->first, span->chunks, span->remapped ? BACKING_CLEAN : BACKING_DIRTY,
-                reclaimed);
+    chunks_give(heap, span->first, span->chunks,
+                span_is_altered(span) ? BACKING_CLEAN : BACKING_DIRTY, reclaimed);
     lock_release(&heap->chunks.lock);
 }
 
@@ -73,10 +73,10 @@ bool large_resize(struct heap *heap, struct span *span, size_t request)
         return false;
     lock_acquire(&heap->chunks.lock);
     bool fits = count <= old_count;
-    if (!heap_is_pinned(heap) && count < old_count) {
+    if (!heap_layout_is_held(heap) && count < old_count) {
         span->chunks = (uint32_t)count;
         chunks_give(heap, span->first + count, old_count - count, BACKING_DIRTY, false);
-    } else if (!heap_is_pinned(heap) && count > old_count) {
+    } else if (!heap_layout_is_held(heap) && count > old_count) {
         fits = chunks_grow(heap, span, count - old_count);
     }
     account(heap, old_count, span->chunks);
@@ -151,6 +151,7 @@ void large_move(struct heap *heap, struct span *to, struct span *from)
         memcpy((void *)target, (void *)source.start, range_bytes(source));
         return;
     }
-    to->remapped = from->remapped = true;
+    span_alter_pages(to);
+    span_alter_pages(from);
     move_pages(target, source.start, range_bytes(source));
 }

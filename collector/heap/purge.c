@@ -8,11 +8,12 @@
 enum {
     PIECE_CHUNKS = 8 * MIB / CHUNK_BYTES,
     ALWAYS_KEPT_CHUNKS = 4 * MIB / CHUNK_BYTES,
-    MOST_REGRET_CHUNKS = 128 * MIB / CHUNK_BYTES,
+    MOST_NEEDED_AGAIN_CHUNKS = 128 * MIB / CHUNK_BYTES,
     /* From this size a free span loses its mapping, and so its share of the commit limit. */
     UNMAPPED_FROM_CHUNKS = 64 * MIB / CHUNK_BYTES,
 };
-#define REGRET_HALF_LIFE_NS (5 * SECOND_NS)
+/* Of the count of chunks that were needed again. */
+#define HALF_LIFE_NS (5 * SECOND_NS)
 
 bool purge_address_space_is_limited(void)
 {
@@ -84,20 +85,19 @@ static bool purge_down_to(struct heap *heap, size_t kept_chunks)
     return purged;
 }
 
-static size_t decayed_regret(struct heap *heap)
+static size_t worth_keeping(struct heap *heap)
 {
     struct chunks *chunks = &heap->chunks;
-    uint64_t now_ns = os_now_ns(),
-             halvings = (now_ns - chunks->decayed_at_ns) / REGRET_HALF_LIFE_NS;
+    uint64_t now_ns = os_now_ns(), halvings = (now_ns - chunks->decayed_at_ns) / HALF_LIFE_NS;
     lock_acquire(&chunks->lock);
     if (halvings) {
-        chunks->regret >>= min_size(halvings, 63);
+        chunks->needed_again >>= min_size(halvings, 63);
         chunks->decayed_at_ns = now_ns;
     }
-    size_t regret = chunks->regret = min_size(chunks->regret, MOST_REGRET_CHUNKS + chunks->used);
-    regret = max_size(regret, chunks->locked_chunks);
+    chunks->needed_again = min_size(chunks->needed_again, MOST_NEEDED_AGAIN_CHUNKS + chunks->used);
+    size_t count = max_size(chunks->needed_again, chunks->locked_chunks);
     lock_release(&chunks->lock);
-    return regret;
+    return count;
 }
 
 static void purge_beyond(struct heap *heap, size_t share_of_used)
@@ -106,7 +106,7 @@ static void purge_beyond(struct heap *heap, size_t share_of_used)
     size_t kept = ALWAYS_KEPT_CHUNKS +
                   atomic_load_explicit(&heap->chunks.used, memory_order_relaxed) / share_of_used +
                   atomic_load_explicit(&heap->reserve_bytes, memory_order_relaxed) / CHUNK_BYTES;
-    if (dirty > kept && dirty > (kept += decayed_regret(heap)))
+    if (dirty > kept && dirty > (kept += worth_keeping(heap)))
         purge_down_to(heap, kept - ALWAYS_KEPT_CHUNKS / 2);
 }
 

@@ -85,6 +85,7 @@ static void add_written_slots(struct marker *marker, const struct span *span, ui
  * write is reported again, so a stale view of that span loses nothing. */
 void marker_add_written(struct marker *marker, struct heap *heap, struct range range)
 {
+    TG_ASSERT(heap_layout_is_held(heap));
     range = range_overlap(range, heap_range(heap));
     for (uintptr_t at = range.start, end; at < range.end; at = end) {
         const struct span *chunk = &heap->spans[(at - heap->base) >> CHUNK_SHIFT];

@@ -31,7 +31,7 @@ void marker_end(struct marker *marker);
 /* These make work, and read none of the program's memory. */
 void marker_add_root(struct marker *marker, const struct root *root);
 void marker_add_pointer(struct marker *marker, uintptr_t address);
-/* The parts of blocks that are not white in this range of a pinned heap. */
+/* The parts of blocks that are not white in this range, under [layout-held]. */
 void marker_add_written(struct marker *marker, struct heap *heap, struct range range);
 
 /* Marks on up to this many threads. False if work is left at the deadline, or after a failure. */

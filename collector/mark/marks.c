@@ -35,14 +35,14 @@ void marks_destroy(struct marks *marks)
     *marks = (struct marks){0};
 }
 
-static struct mark_entry entry_for(const struct marks *marks, const struct span *span, bool pinned)
+static struct mark_entry entry_for(const struct marks *marks, const struct span *span)
 {
     if (span_kind(span) == SPAN_LARGE)
         return (struct mark_entry){.size_and_flags = span->chunks << ENTRY_SIZE_SHIFT |
                                                      ENTRY_LARGE | ENTRY_CAREFUL};
     /* A running program may protect any page that lies wholly in one of its blocks. */
     const struct size_class *class = &size_classes[span->size_class];
-    bool careful = (pinned && class->slot_bytes > os_page_bytes()) ||
+    bool careful = (marks->attached && class->slot_bytes > os_page_bytes()) ||
                    (marks->shared && class->slot_bytes >= SPARSE_FROM_BYTES);
     return (struct mark_entry){
         .reciprocal = class->reciprocal,
@@ -70,8 +70,9 @@ static uint64_t whiten_span(const struct span *span, _Atomic uint8_t *span_marks
     return all;
 }
 
-bool marks_whiten(struct marks *marks, struct heap *heap, bool pinned)
+bool marks_whiten(struct marks *marks, struct heap *heap)
 {
+    marks->attached = heap_layout_is_held(heap);
     size_t line = 1, count = marks_chunk_count(marks);
     uint64_t all_states = 0;
     for (size_t chunk = 0, step; chunk < count; chunk += step) {
@@ -82,22 +83,22 @@ bool marks_whiten(struct marks *marks, struct heap *heap, bool pinned)
             continue;
         struct lock *lock =
             kind == SPAN_LARGE ? &heap->chunks.lock : &heap->arenas[span->arena].lock;
-        if (pinned)
+        if (marks->attached)
             lock_acquire(lock);
         /* A span that fails this test is younger than the cycle. */
         if (span_kind(span) == kind && span->first == chunk && chunk + span->chunks <= count) {
-            struct mark_entry entry = entry_for(marks, span, pinned);
+            struct mark_entry entry = entry_for(marks, span);
             entry.first_chunk = (uint32_t)chunk;
             entry.first_line = (uint32_t)line;
             for (step = 0; step < span->chunks; step++)
                 marks->entries[chunk + step] = entry;
             all_states |= whiten_span(span, entry_marks(marks, &entry));
-            if (pinned)
+            if (marks->attached)
                 atomic_store_explicit(&span->marks, entry_marks(marks, &entry),
                                       memory_order_relaxed);
             line += span_slot_count(span) / STATE_LINE_BYTES + 1;
         }
-        if (pinned)
+        if (marks->attached)
             lock_release(lock);
     }
     return all_states & EACH_BYTE(SLOT_KEPT);
@@ -105,6 +106,8 @@ bool marks_whiten(struct marks *marks, struct heap *heap, bool pinned)
 
 void marks_detach(struct marks *marks, struct heap *heap)
 {
+    if (!marks->attached)
+        return;
     for (size_t chunk = 0; chunk < marks_chunk_count(marks); chunk++)
         if (atomic_load_explicit(&heap->spans[chunk].marks, memory_order_relaxed))
             atomic_store_explicit(&heap->spans[chunk].marks, NULL, memory_order_relaxed);
@@ -137,7 +140,7 @@ static void flag_all_in(void *marks, struct range range)
     flag_spans(marks, range, 0);
 }
 
-void marks_note_fragile(struct marks *marks, struct world *world)
+void marks_flag_fragile(struct marks *marks, struct world *world)
 {
     if (!world->methods->each_fragile(world, flag_all_in, marks))
         flag_spans(marks, marks->heap, os_page_bytes() + 1);

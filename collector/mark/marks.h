@@ -41,22 +41,22 @@ struct marks {
     struct marks_summary *summary;
     struct mark_entry *entries;
     _Atomic uint8_t *bytes;
-    bool shared;
+    bool shared, attached; /* to the spans */
 };
 
 /* Shared marks can be filled in by a clone. False when memory is exhausted. */
 bool marks_create(struct marks *marks, const struct heap *heap, bool shared);
 void marks_destroy(struct marks *marks);
 
-/* Makes every block white. If the heap is pinned, the program may be running, and the spans are
- * told of their marks; otherwise every lock is held. Returns whether any block is kept. */
-bool marks_whiten(struct marks *marks, struct heap *heap, bool pinned);
+/* Makes every block white. Under [layout-held] the program may be running, and the spans are told
+ * of their marks; otherwise every lock is held. Returns whether any block is kept. */
+bool marks_whiten(struct marks *marks, struct heap *heap);
 
-/* Undoes what whitening a pinned heap did to its spans. Call it with no lock held. */
+/* Undoes what whitening under [layout-held] did to the spans. Call it with no lock held. */
 void marks_detach(struct marks *marks, struct heap *heap);
 
 /* In a stop or in the clone: flags the spans that are not plain memory any more. */
-void marks_note_fragile(struct marks *marks, struct world *world);
+void marks_flag_fragile(struct marks *marks, struct world *world);
 
 static inline size_t marks_chunk_count(const struct marks *marks)
 {

@@ -12,13 +12,13 @@ enum { ADDRESS_BYTES = 6 };
 static void reach(struct verifier *verifier, uintptr_t word)
 {
     struct slot slot;
-    if (!heap_resolve(verifier->heap, word, &slot) || !(state_load(slot.state) & SLOT_LIVE_BIT))
+    if (!heap_resolve(verifier->heap, word, &slot) || !slot_is_block(&slot))
         return;
     size_t granule = (slot.start - verifier->heap->base) / GRANULE_BYTES;
     if (verifier->seen[granule / 8] >> granule % 8 & 1)
         return;
     verifier->seen[granule / 8] |= (uint8_t)(1 << granule % 8);
-    if (!array_push(&verifier->reached, (struct range){slot.start, slot.start + slot.bytes}))
+    if (!array_push(&verifier->reached, slot_range(&slot)))
         world_fail(verifier->world, NO_MEMORY);
 }
 

@@ -1,4 +1,6 @@
-/* One marking thread's private work, and how it is shared. For the marker alone. */
+/* One marking thread's private work: a queue of grey memory, and a backlog of spans. For the marker
+ * and the scanner alone. Only its own thread touches a worker, and it shares by moving work to the
+ * pool: when its queue is long, when another thread has none, and when its time is up. */
 #pragma once
 
 #include "collector/mark/backlog.h"
@@ -26,7 +28,7 @@ struct worker {
     size_t scanned_bytes;
     size_t most_scanned_bytes; /* a step or an assist ends here */
     size_t clock_at_bytes;     /* when to look at the deadline again */
-    /* The chunks last taken from the backlog, by their low bits. Their blocks do not wait. */
+    /* The chunks last taken from the backlog, by a hash. Their blocks do not wait. */
     uint32_t open[OPEN_SPANS];
     bool runs_fall; /* the last run of neighbours led to lower addresses */
     struct grey queue[2 * SPILL_ITEMS + 2 * SLIDE_ITEMS + MOST_FOUND + MOST_STATE_BYTES];

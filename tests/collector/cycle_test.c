@@ -103,7 +103,7 @@ END_TEST
 START_TEST(unavailable_method_falls_back_to_the_next)
 {
     fake.no_tracking = true;
-    ck_assert_int_eq(fake_collect(MARKING_INCREMENTAL, 1).marking, MARKING_SNAPSHOT);
+    ck_assert_int_eq(fake_collect(MARKING_INCREMENTAL, 1).marking, MARKING_CLONE);
     fake.no_cloning = true;
     node(NULL, NULL);
     struct cycle_result result = fake_collect(MARKING_INCREMENTAL, 1);
@@ -167,7 +167,7 @@ Suite *test_suite(void)
     };
     tcase_add_checked_fixture(tests, fake_setup, NULL);
     for (size_t i = 0; i < COUNT_OF(by_each_method); i++)
-        tcase_add_loop_test(tests, by_each_method[i], MARKING_STOP, MARKING_SNAPSHOT + 1);
+        tcase_add_loop_test(tests, by_each_method[i], MARKING_STOP, MARKING_CLONE + 1);
     tcase_add_test(tests, unavailable_method_falls_back_to_the_next);
     tcase_add_test(tests, list_of_ten_million_nodes_needs_no_stack);
     tcase_add_test(tests, audit_keeps_what_it_condemns_and_tells_a_write_from_a_stale_word);

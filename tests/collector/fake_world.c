@@ -123,15 +123,15 @@ static bool await_clone(struct world *world)
     return true;
 }
 
-struct errand {
+struct job {
     void (*body)(void *);
     void *argument;
 };
 
-static void *run_errand(void *argument)
+static void *run_job(void *argument)
 {
-    const struct errand *errand = argument;
-    errand->body(errand->argument);
+    const struct job *job = argument;
+    job->body(job->argument);
     return NULL;
 }
 
@@ -139,9 +139,9 @@ static void parallel(struct world *world, unsigned most, void (*body)(void *), v
 {
     (void)world;
     pthread_t threads[MOST_MARKING_THREADS];
-    struct errand errand = {body, argument};
+    struct job job = {body, argument};
     for (unsigned i = 1; i < most; i++)
-        TG_CHECK(pthread_create(&threads[i], NULL, run_errand, &errand) == 0);
+        TG_CHECK(pthread_create(&threads[i], NULL, run_job, &job) == 0);
     body(argument);
     for (unsigned i = 1; i < most; i++)
         TG_CHECK(pthread_join(threads[i], NULL) == 0);
@@ -185,7 +185,7 @@ void fake_store(void *place, const void *pointer)
 {
     memcpy(place, &pointer, sizeof pointer);
     TG_CHECK(fake.write_count < FAKE_MOST_WRITES);
-    if (!fake.barrier_off && heap_is_pinned(&fake.heap))
+    if (!fake.barrier_off && heap_layout_is_held(&fake.heap))
         fake.writes[fake.write_count++] = (uintptr_t)place;
 }
 

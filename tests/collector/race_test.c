@@ -118,9 +118,9 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("race");
     tcase_add_checked_fixture(tests, fake_setup, NULL);
     tcase_add_loop_test(tests, block_moved_behind_the_marker_is_kept, MARKING_INCREMENTAL,
-                        MARKING_SNAPSHOT + 1);
+                        MARKING_CLONE + 1);
     tcase_add_loop_test(tests, block_moved_behind_the_marker_is_lost_with_the_barrier_off,
-                        MARKING_INCREMENTAL, MARKING_SNAPSHOT + 1);
+                        MARKING_INCREMENTAL, MARKING_CLONE + 1);
     tcase_add_loop_test(tests, block_moved_anywhere_else_is_kept, 0, 8);
     tcase_add_loop_test(tests, slot_reused_between_marking_and_sweeping_is_kept, 0, 4);
     suite_add_tcase(suite, tests);

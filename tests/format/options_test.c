@@ -28,7 +28,7 @@ START_TEST(every_option_reaches_its_field)
     struct options options = parse("mode=audit:marking=snapshot:stress=16M:limit=2G:sample=1:"
                                    "stats=1:leaks=1:verify=1:log=a b:help");
     ck_assert_int_eq(complaint_count, 0);
-    ck_assert(options.mode == MODE_AUDIT && options.marking == MARKING_SNAPSHOT);
+    ck_assert(options.mode == MODE_AUDIT && options.marking == MARKING_CLONE);
     ck_assert_uint_eq(options.stress_bytes, 16 * MIB);
     ck_assert_uint_eq(options.limit_bytes, 2 * GIB);
     ck_assert_uint_eq(options.sample_bytes, 1);
@@ -108,7 +108,7 @@ Suite *test_suite(void)
 {
     TCase *tests = tcase_create("options");
     tcase_add_test(tests, every_option_reaches_its_field);
-    tcase_add_loop_test(tests, names_parse_back_to_their_values, 0, MARKING_SNAPSHOT + 1);
+    tcase_add_loop_test(tests, names_parse_back_to_their_values, 0, MARKING_CLONE + 1);
     tcase_add_test(tests, text_as_users_save_it_means_the_same);
     tcase_add_test(tests, the_last_setting_wins);
     tcase_add_loop_test(tests, a_bad_setting_is_named_and_changes_nothing, 0,

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
     for (const char *at = text; *at; at++)
         settings += *at == ':';
     TG_CHECK(complaints <= settings);
-    TG_CHECK(options.mode <= MODE_OFF && options.marking <= MARKING_SNAPSHOT);
+    TG_CHECK(options.mode <= MODE_OFF && options.marking <= MARKING_CLONE);
     TG_CHECK(!options.log.length || (options.log.start >= text &&
                                      options.log.start + options.log.length <= strchr(text, '\0')));
     free(text);

@@ -1,4 +1,4 @@
-/* Incremental update, as in collector/tracing_incremental.c. Each cell stands for a page.
+/* Incremental update, as in collector/cycle.c. Each cell stands for a page.
  *
  * Claims: no reachable block is swept, and a block is swept if nothing at all pointed to it when
  * the cycle began.

@@ -1,4 +1,4 @@
-/* Snapshot at the beginning, as in collector/tracing_snapshot.c. The global may lie in shared
+/* Snapshot at the beginning, as in collector/cycle.c. The global may lie in shared
  * memory, which the clone sees change, and the clone may be killed.
  *
  * Claims: no reachable block is swept, and all that was garbage in the stop is.

@@ -35,8 +35,7 @@ STRESS_PROGRAMS := $(STRESS)/mutate $(STRESS)/plugin.so
 $(eval $(call broken_library,stop,collector/mark/filter.h,s/& 0x7fff//,collector/mark/scanner.c))
 $(eval $(call broken_library,incremental,collector/mark/marker.c,\
     s/!marks_is_white/0 \&\& marks_is_white/,collector/mark/marker.c))
-$(eval $(call broken_library,snapshot,collector/tracing.c,\
-    /add_outside.outside..tracing_add_root/d,collector/tracing.c))
+$(eval $(call broken_library,snapshot,collector/cycle.c,/marking_save_uncloned/d,collector/cycle.c))
 
 .PHONY: stress
 stress: $(STRESS_PROGRAMS)

@@ -113,7 +113,8 @@ START_TEST(random_use_keeps_contents_and_invariants)
     arenas_trim(&fake.heap);
     purge_all(&fake.heap);
     fake_verify_heap();
-    ck_assert_uint_eq(arenas_used_bytes(&fake.heap), 0);
+    arenas_count_pending(&fake.heap);
+    ck_assert_uint_eq(heap_used_bytes(&fake.heap), 0);
     ck_assert_uint_eq(heap_footprint_bytes(&fake.heap), 0);
 }
 END_TEST
@@ -150,7 +151,8 @@ START_TEST(threads_free_each_others_blocks)
     for (size_t i = 0; i < COUNT_OF(mailboxes); i++)
         held_bytes += slot_of(mailboxes[i]).bytes;
     fake_verify_heap();
-    ck_assert_uint_eq(arenas_used_bytes(&fake.heap), held_bytes);
+    arenas_count_pending(&fake.heap);
+    ck_assert_uint_eq(heap_used_bytes(&fake.heap), held_bytes);
 }
 END_TEST
 

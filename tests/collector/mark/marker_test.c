@@ -2,7 +2,7 @@
  */
 #include "collector/mark/verifier.h"
 #include "collector/mark/worker.h"
-#include "collector/tracing.h"
+#include "collector/marking.h"
 #include "tests/collector/fake_world.h"
 #include "tests/unit/suite.h"
 
@@ -79,10 +79,9 @@ static void build_graph(size_t count, uint64_t seed)
         }
     }
     note_reachable();
-    ck_assert(marks_create(marks, &fake.heap, false));
-    marks_whiten(marks, &fake.heap, false);
-    ck_assert(marker_begin(marker, marks, &fake.world));
-    collector_each_root(&fake.collector, ROOTS_ALL, tracing_add_root, &fake.collector);
+    marking_begin(&fake.collector, MARKS_PRIVATE);
+    marking_whiten(&fake.collector);
+    collector_each_root(&fake.collector, ROOTS_ALL, marking_add_root, &fake.collector);
 }
 
 static bool is_white(const struct node *node)
@@ -151,7 +150,7 @@ START_TEST(verifier_finds_a_block_that_the_marker_missed)
     ck_assert(marker_drain(marker, 1, OS_NO_DEADLINE));
     state_store(marks_find(marks, (uintptr_t)nodes[3].block), MARK_WHITE);
     fake.collector.verify = true;
-    tracing_verify(&fake.collector, ROOTS_ALL, NULL);
+    marking_finish(&fake.collector, ROOTS_ALL);
     ck_assert_uint_eq(marks->summary->missed, (uintptr_t)nodes[3].block);
 }
 END_TEST
@@ -180,15 +179,13 @@ START_TEST(every_width_of_vector_finds_a_pointer_at_every_offset)
     for (size_t at = 0; at + sizeof(void *) <= bytes; at++) {
         void *target = fake_allocate(8);
         memcpy((char *)memset(holder, 0, bytes) + at, &target, sizeof target);
-        ck_assert(marks_create(marks, &fake.heap, false));
-        marks_whiten(marks, &fake.heap, false);
-        ck_assert(marker_begin(marker, marks, &fake.world));
+        marking_begin(&fake.collector, MARKS_PRIVATE);
+        marking_whiten(&fake.collector);
         use_vectors_up_to(_i % 3);
         marker_add_pointer(marker, (uintptr_t)holder);
         ck_assert(marker_drain(marker, 1, OS_NO_DEADLINE));
         ck_assert_msg(!marks_is_white(marks, (uintptr_t)target), "missed at offset %zu", at);
-        marker_end(marker);
-        marks_destroy(marks);
+        marking_end(&fake.collector);
     }
 }
 END_TEST

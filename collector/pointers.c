@@ -1,4 +1,4 @@
-#include "inspect/pointers.h"
+#include "collector/pointers.h"
 
 #include "base/own.h"
 
@@ -11,7 +11,9 @@ bool pointers_begin(struct pointer_finder *finder, struct collector *collector,
         .filter = filter_for(heap_range(collector->heap)),
         .buffer = own_map(WORLD_READ_BUFFER_BYTES),
     };
-    return finder->buffer;
+    if (!finder->buffer)
+        world_fail(collector->world, "no memory is left to read the roots");
+    return !world_failure(collector->world);
 }
 
 void pointers_end(struct pointer_finder *finder)
@@ -28,7 +30,7 @@ static void try_candidate(void *argument, uintptr_t address, size_t offset)
                                                   (finder->targets == POINTERS_TO_WHITE))
         return;
     if (heap_resolve(finder->collector->heap, address, &target) &&
-        (finder->targets == POINTERS_TO_ANY || (state_load(target.state) & SLOT_LIVE_BIT)))
+        (finder->targets == POINTERS_TO_ANY || slot_is_block(&target)))
         finder->visit(finder->argument, finder->origin + offset, &target);
 }
 

@@ -1,8 +1,8 @@
-#include "inspect/sampling.h"
+#include "inspect/samples.h"
 
+#include "base/address_map.h"
 #include "inspect/capture.h"
 #include "inspect/sampler.h"
-#include "runtime/instance.h"
 
 #include <time.h>
 
@@ -13,12 +13,16 @@
 #define FIRST_THREAD_MEAN_BYTES (32 * KIB)
 #define LATER_THREAD_MEAN_BYTES (512 * KIB)
 
+struct lock inspect_lock;
+uint8_t inspect_forks;
+
+static struct address_map samples;
 static THREAD_LOCAL struct sampler sampler;
 
-ptrdiff_t sampling_first_interval(void)
+ptrdiff_t samples_first_interval(size_t least_bytes)
 {
     static _Atomic bool begun;
-    size_t least_bytes = instance.options.sample_bytes;
+
     if (least_bytes <= 1)
         return least_bytes ? -1 : PTRDIFF_MAX;
     bool later = atomic_exchange(&begun, true);
@@ -27,9 +31,9 @@ ptrdiff_t sampling_first_interval(void)
                        sampler_first_interval(&sampler, mean_bytes, least_bytes, os_now_ns()));
 }
 
-struct sample sampling_take(size_t bytes, ptrdiff_t *interval_bytes)
+struct sample samples_draw(size_t least_bytes, size_t bytes, ptrdiff_t *interval_bytes)
 {
-    size_t least_bytes = instance.options.sample_bytes;
+
     if (least_bytes == 1) {
         *interval_bytes = -1;
         return (struct sample){capture_site_often(&THE_CALLER), SAMPLE_WEIGHT_ONE};
@@ -42,30 +46,49 @@ struct sample sampling_take(size_t bytes, ptrdiff_t *interval_bytes)
     return sample;
 }
 
-void sampling_attach(void *block, struct sample sample)
+void samples_add(const struct slot *slot, struct sample sample)
 {
-    struct slot slot;
-    if (heap_resolve(&instance.heap, (uintptr_t)block, &slot))
-        notes_add_sample(&slot, sample);
+    lock_acquire(&inspect_lock);
+    if (address_map_put(&samples,
+                        (struct address_entry){slot->start, {sample.site, sample.weight}}))
+        atomic_fetch_or_explicit(slot->state, SLOT_SAMPLED, memory_order_relaxed);
+    lock_release(&inspect_lock);
 }
 
-ptrdiff_t sampling_reconsider(void)
+struct sample samples_get(const struct slot *slot)
+{
+    const struct address_entry *entry =
+        state_load(slot->state) & SLOT_SAMPLED ? address_map_get(&samples, slot->start) : NULL;
+    return entry ? (struct sample){(site_id)entry->values[0], entry->values[1]}
+                 : (struct sample){0};
+}
+
+struct sample samples_remove(const struct slot *slot)
+{
+    lock_acquire(&inspect_lock);
+    struct sample sample = samples_get(slot);
+    address_map_remove(&samples, slot->start);
+    atomic_fetch_and_explicit(slot->state, (uint8_t)~SLOT_SAMPLED, memory_order_relaxed);
+    lock_release(&inspect_lock);
+    return sample;
+}
+
+ptrdiff_t samples_reconsider(size_t least_bytes)
 {
     struct timespec now = {0};
-    if (sampler.mean_bytes <= instance.options.sample_bytes)
+    if (sampler.mean_bytes <= least_bytes)
         return 0;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (ptrdiff_t)sampler_reconsider(&sampler, instance.options.sample_bytes,
+    return (ptrdiff_t)sampler_reconsider(&sampler, least_bytes,
                                          (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec);
 }
 
 /* Such a block would stand for very many, or be missed, as the small one that it began as. To
  * count every one of them once is unbiased too. */
-void sampling_grown(const struct slot *slot)
+void samples_grown(const struct slot *slot)
 {
     if (!sampler.mean_bytes || slot->bytes < sampler.mean_bytes)
         return;
-    site_id site = notes_take_sample(slot).site;
-    notes_add_sample(slot,
-                     (struct sample){site ? site : capture_site(&THE_CALLER), SAMPLE_WEIGHT_ONE});
+    site_id site = samples_remove(slot).site;
+    samples_add(slot, (struct sample){site ? site : capture_site(&THE_CALLER), SAMPLE_WEIGHT_ONE});
 }

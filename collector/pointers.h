@@ -21,7 +21,7 @@ struct pointer_finder {
     uintptr_t origin;
 };
 
-/* False when memory is exhausted. */
+/* False if the world has failed, as it does when memory is exhausted. */
 bool pointers_begin(struct pointer_finder *finder, struct collector *collector,
                     enum pointer_targets targets);
 void pointers_end(struct pointer_finder *finder);

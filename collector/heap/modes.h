@@ -1,0 +1,43 @@
+/* The states by which other parts change what the allocator does. Each has one owner, who alone
+ * sets it through the function here or in heap.h. The allocator only reads them. */
+#pragma once
+
+#include "base/check.h"
+
+#include <stdatomic.h>
+
+/* [layout-held] Owner: collector/marking.c, while it marks beside the program. No span of slots is
+ * given up and no large one changes size, so the marks go on describing the heap. It begins with
+ * every lock held, so that no thread is halfway through such a change. */
+enum heap_layout { LAYOUT_FREE, LAYOUT_HELD };
+
+/* Owner: runtime/schedule.c, as the pace says. Memory is zeroed between owners, so that old
+ * pointers hide no garbage: all of it, or a byte for each byte that the heap grows. It bears on how
+ * much garbage is found, never on safety, so it may change at any time. */
+enum heap_scrubbing { SCRUB_AS_IT_GROWS, SCRUB_ALWAYS };
+
+/* [growth-barred] Owner: runtime/spare.c, during a cycle that needs what address space there is.
+ * The heap maps nothing, and counts each allocation that fails for that reason. */
+enum heap_growth { GROWTH_OPEN, GROWTH_BARRED };
+
+/* [pages-altered] Owner: whoever owns a block of the span, before it protects, advises or remaps
+ * the block's pages. Until the span is given up, none of its pages passes to another block without
+ * being made plain again. */
+enum span_pages { SPAN_PAGES_PLAIN, SPAN_PAGES_ALTERED };
+
+struct heap_modes {
+    _Atomic uint8_t layout, scrubbing, growth;
+    _Atomic unsigned refusals; /* under GROWTH_BARRED */
+};
+
+static inline uint8_t mode_of(const _Atomic uint8_t *mode)
+{
+    return atomic_load_explicit(mode, memory_order_relaxed);
+}
+
+/* For a mode that its owner enters and leaves in turn. */
+static inline void mode_change(_Atomic uint8_t *mode, uint8_t to)
+{
+    TG_ASSERT(mode_of(mode) != to);
+    atomic_store(mode, to);
+}

@@ -1,0 +1,76 @@
+/* The start and the end of the process, and of its libraries. */
+#include "inspect/capture.h"
+#include "inspect/check_events.h"
+#include "runtime/calls/hook.h"
+#include "runtime/check.h"
+#include "runtime/fork.h"
+#include "runtime/next.h"
+#include "runtime/runtime.h"
+
+#include <dlfcn.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+__attribute__((constructor)) static void start(void)
+{
+    runtime_start(calls_interrupted);
+}
+
+EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                             void *module)
+{
+    fork_register_handlers();
+    return NEXT(__register_atfork)(prepare, parent, child, module);
+}
+
+/* A child that never loads the library would otherwise go unmentioned in a check. */
+#define WRAP_SPAWN(name) \
+    EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions, \
+                    const posix_spawnattr_t *attributes, char *const arguments[], \
+                    char *const environment[]) \
+    { \
+        pid_t own, *child = pid ? pid : &own; \
+        int error = NEXT(name)(child, path, actions, attributes, arguments, environment); \
+        if (!error) \
+            check_events_send(CHANNEL_EVENT_SPAWNED, *child, path); \
+        return error; \
+    }
+
+WRAP_SPAWN(posix_spawn)
+WRAP_SPAWN(posix_spawnp)
+
+EXPORT int dlclose(void *handle)
+{
+    int result = NEXT(dlclose)(handle);
+    capture_forget_trails();
+    return result;
+}
+
+/* Its parent ends inside libc, past every exit handler and wrapper. */
+EXPORT int daemon(int keeps_directory, int keeps_descriptors)
+{
+    check_at_exit();
+    return NEXT(daemon)(keeps_directory, keeps_descriptors);
+}
+
+/* Many programs close stderr as they exit, to learn of a failed write. */
+EXPORT int fclose(FILE *stream)
+{
+    if (stream == stderr)
+        runtime_before_closing_stderr();
+    return NEXT(fclose)(stream);
+}
+
+EXPORT void _exit(int status)
+{
+    runtime_finish(NULL);
+    NEXT(_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORT void _Exit(int status)
+{
+    _exit(status);
+}

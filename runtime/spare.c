@@ -1,0 +1,31 @@
+#include "runtime/spare.h"
+
+#include "collector/heap/purge.h"
+
+static void *spare;
+
+void spare_hold(struct heap *heap, size_t growth_bytes)
+{
+    size_t bytes = 4 * MIB + (range_bytes(heap_range(heap)) + growth_bytes) / 12;
+    void *larger;
+    while (!(larger = own_map_sparse(bytes, false)) && !spare && bytes > MIB)
+        bytes -= bytes / 4;
+    if (larger) {
+        own_unmap(spare);
+        spare = larger;
+    }
+    heap->modes.growth = GROWTH_OPEN;
+}
+
+void spare_lend(struct heap *heap)
+{
+    if (purge_address_space_is_limited())
+        mode_change(&heap->modes.growth, GROWTH_BARRED);
+    own_unmap(spare);
+    spare = NULL;
+}
+
+void spare_after_fork(struct heap *heap)
+{
+    heap->modes.growth = GROWTH_OPEN;
+}
