@@ -1,7 +1,7 @@
 /* The start and the end of the process, and of its libraries. */
 #include "inspect/capture.h"
 #include "inspect/check_events.h"
-#include "runtime/calls/hook.h"
+#include "runtime/calls/watch.h"
 #include "runtime/check.h"
 #include "runtime/fork.h"
 #include "runtime/next.h"
@@ -15,7 +15,7 @@
 
 __attribute__((constructor)) static void start(void)
 {
-    runtime_start(calls_interrupted);
+    runtime_start(watch_note_stop);
 }
 
 EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),

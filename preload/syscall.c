@@ -1,6 +1,5 @@
 /* syscall(), which needs all that the wrappers of the single functions do. */
 #include "base/os.h"
-#include "preload/protection.h"
 #include "preload/wrap.h"
 #include "scan/threads/sharers.h"
 
@@ -16,9 +15,7 @@ static long pass_on(const struct system_call *call)
 
 static NOINLINE long dispatch(long number, long a, long b, long c, long d, long e, long f)
 {
-    struct system_call call = {number, {a, b, c, d, e, f}};
-    protection_note_call(number, call.arguments);
-    return effects_make(&call, pass_on, false);
+    return effects_make(&(struct system_call){number, {a, b, c, d, e, f}}, pass_on, false);
 }
 
 static NOINLINE long fork_bare(long number, long a, long b, long c, long d, long e, long f)

@@ -13,6 +13,7 @@
 
 #include <linux/close_range.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -124,6 +125,28 @@ enum clone_kind effects_before_clone(uint64_t flags)
     return flags & (CLONE_VM | CLONE_SETTLS) ? CLONE_IS_OTHER : CLONE_IS_FORK;
 }
 
+/* glibc maps each big block by itself, so a program may free one with a guard page still in it, a
+ * file mapped over it, or still hidden from fork. Such a block gets fresh pages when it is freed.
+ */
+static void before_altering_pages(const struct system_call *call)
+{
+    enum { GUARD_INSTALL = 102 /* Linux 6.13 */ };
+    const long *a = call->arguments;
+    bool alters = true;
+    if (call->number == SYS_mmap) {
+        handing_note_mapping((int)a[3], (int)a[4]);
+        alters = a[3] & MAP_FIXED;
+    } else if (call->number == SYS_madvise) {
+        int advice = (int)a[2];
+        if (advice == GUARD_INSTALL)
+            runtime_guard_installed((uintptr_t)a[0]);
+        alters = advice == GUARD_INSTALL || advice == MADV_DONTFORK || advice == MADV_WIPEONFORK ||
+                 advice == MADV_DONTDUMP;
+    }
+    if (alters)
+        runtime_pages_altered((uintptr_t)a[0]);
+}
+
 long effects_make(struct system_call *call, attempt_fn *attempt, bool from_libc)
 {
     const long *a = call->arguments;
@@ -195,7 +218,10 @@ long effects_make(struct system_call *call, attempt_fn *attempt, bool from_libc)
         return handing_note_result(call, attempt(call));
 #endif
     case SYS_mmap:
-        handing_note_mapping((int)a[3], (int)a[4]);
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+    case SYS_madvise:
+        before_altering_pages(call);
         return attempt(call);
     case SYS_userfaultfd:
         /* Ends a cycle that is under way, and that trusts plain loads. */

@@ -5,7 +5,6 @@
 #include "runtime/calls/call.h"
 #include "runtime/calls/descriptor.h"
 #include "runtime/calls/handlers.h"
-#include "runtime/calls/hook.h"
 #include "runtime/calls/mask.h"
 #include "runtime/calls/shape.h"
 #include "runtime/driver.h"
@@ -94,7 +93,7 @@ static bool divert_inside_libc(ucontext_t *context, uint32_t state)
     return true;
 }
 
-void calls_interrupted(ucontext_t *context)
+void watch_note_stop(ucontext_t *context)
 {
     uint32_t state = watch_state();
     bool surely_watched = (state & (WATCH_OPEN | WATCH_DOUBTFUL)) == WATCH_OPEN;

@@ -59,5 +59,8 @@ void watch_note_stray_interruption(void);
 /* Opens the watch again if the signal that ended it has SA_RESTART. */
 bool watch_reopen_if_restarting(void);
 
+/* For stop_hooks.interrupted. It may change the context, and keeps errno. */
+void watch_note_stop(ucontext_t *context);
+
 /* Runs before each handler of the program. Keeps errno. */
 void watch_note_signal(int signal, ucontext_t *context);
