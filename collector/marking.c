@@ -61,7 +61,7 @@ void marking_survey(struct collector *collector)
 {
     if (has_failed(collector))
         return;
-    TG_ASSERT(collector->stopped);
+    TG_ASSERT(collector->stopped || collector->marks.shared);
     marks_flag_fragile(&collector->marks, collector->world);
     if (atomic_exchange(&collector->newly_kept, false))
         marks_each_white(&collector->marks, collector->heap, SLOT_KEPT, add_block,
