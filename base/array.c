@@ -73,3 +73,16 @@ void array_sort(void *items, size_t count, size_t item_bytes)
         sift_down(items, 0, count, item_bytes);
     }
 }
+
+size_t array_search(const void *items, size_t count, size_t item_bytes, uintptr_t key)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = (low + count) / 2;
+        if (key_of((const char *)items + middle * item_bytes) < key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}

@@ -26,3 +26,5 @@ void array_drop(void *items_field, size_t *count, size_t *capacity);
 
 /* Sorts items that begin with a uintptr_t by that field, in place. qsort() would call malloc. */
 void array_sort(void *items, size_t count, size_t item_bytes);
+/* Of items sorted so, the index of the first whose field is at least the key, or else the count. */
+size_t array_search(const void *items, size_t count, size_t item_bytes, uintptr_t key);

@@ -106,6 +106,14 @@ catalog_id catalog_publish(struct catalog *catalog, catalog_id draft, size_t key
     }
 }
 
+catalog_id catalog_add(struct catalog *catalog, const void *record, size_t bytes, size_t key_bytes)
+{
+    catalog_id draft = catalog_draft(catalog, bytes);
+    if (draft)
+        memcpy(catalog_at(catalog, draft), record, bytes);
+    return draft ? catalog_publish(catalog, draft, key_bytes) : 0;
+}
+
 size_t catalog_bytes(const struct catalog *catalog)
 {
     return atomic_load_explicit(&catalog->used_words, memory_order_relaxed) * sizeof(uint64_t);

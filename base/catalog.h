@@ -35,6 +35,8 @@ catalog_id catalog_find(const struct catalog *catalog, const void *key, size_t k
 catalog_id catalog_draft(struct catalog *catalog, size_t bytes);
 /* Returns the draft, or else the record with the same key that was published first. */
 catalog_id catalog_publish(struct catalog *catalog, catalog_id draft, size_t key_bytes);
+/* Both, for a copy of the record. */
+catalog_id catalog_add(struct catalog *catalog, const void *record, size_t bytes, size_t key_bytes);
 
 size_t catalog_bytes(const struct catalog *catalog);
 

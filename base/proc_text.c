@@ -2,7 +2,7 @@
 
 #include "base/os.h"
 
-#include <string.h>
+#include <dirent.h>
 
 long proc_text_read(proc_text *text, const char *path)
 {
@@ -21,6 +21,13 @@ long proc_text_read(proc_text *text, const char *path)
     } while (result > 0);
     os_close((int)fd);
     return result;
+}
+
+bool proc_text_starts_any(const char *text, const char *const prefixes[])
+{
+    while (*prefixes && !proc_text_starts(text, *prefixes))
+        prefixes++;
+    return *prefixes;
 }
 
 static unsigned digit_value(char c)
@@ -76,4 +83,20 @@ bool proc_text_each_hex(const char *text, const char *label, const char *marker,
         text = end;
     }
     return true;
+}
+
+bool proc_text_each_entry(long directory, bool (*visit)(void *argument, int number), void *argument)
+{
+    _Alignas(struct dirent64) char entries[8 * KIB];
+    long bytes;
+    while ((bytes = os_call(SYS_getdents64, directory, entries, sizeof entries)) > 0) {
+        for (long at = 0; at < bytes;) {
+            const struct dirent64 *entry = (const void *)(entries + at);
+            uint64_t number;
+            if (proc_text_number(entry->d_name, 10, &number) && !visit(argument, (int)number))
+                return false;
+            at += entry->d_reclen;
+        }
+    }
+    return bytes == 0;
 }

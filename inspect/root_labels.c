@@ -188,7 +188,8 @@ void root_labels_write(struct graph_writer *writer, enum root_scope scope)
 {
     const struct process *process = writer->subject->process;
     struct labeller labeller = {writer->encoder, &writer->finder, &process->stopped,
-                                .main_thread = thread_with(&process->stopped, process->pid)};
+                                .main_thread =
+                                    thread_with(&process->stopped, process->stopped.pid)};
     labeller.main_dtv = dtv_of(labeller.main_thread);
     spaces_list(&labeller.spaces);
     collector_each_root(writer->subject->collector, scope, write_root, &labeller);

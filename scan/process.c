@@ -1,30 +1,22 @@
 #include "scan/process.h"
 
+#include "scan/kernel/handed.h"
 #include "scan/memory/clone.h"
-#include "scan/memory/pages.h"
 #include "scan/memory/read.h"
 #include "scan/memory/written.h"
 #include "scan/roots.h"
 #include "scan/sandbox/sandbox.h"
 #include "scan/threads/glibc_threads.h"
 
-reason process_survey(struct process *process, bool detailed)
+static struct process *process_of(struct world *world)
 {
-    pages_open(process);
-    reason why = mappings_load(&process->mappings, detailed);
-    process->own_count = own_ranges(process->own);
-    return why;
+    return (struct process *)world;
 }
 
 static void resume(struct world *world)
 {
-    struct process *process = process_of(world);
-    pages_confirm(process);
-    /* A thread of the program that drives the cycle must leave no descriptor to be seen. */
-    if (!task_is_self())
-        pages_close(process);
-    process->frozen = false;
-    stop_resume(&process->stopped);
+    memory_thaw(&process_of(world)->memory);
+    stop_resume(&process_of(world)->stopped);
 }
 
 static reason stop(struct world *world)
@@ -34,10 +26,56 @@ static reason stop(struct world *world)
     reason why = task_has_own_descriptors() ? sandbox_check_threads() : NULL;
     if (why || (why = stop_world(&process->stopped, process->requester)))
         return why;
-    process->frozen = true;
-    if ((why = process_survey(process, false)))
+    int tid = process->stopped.threads.count ? process->stopped.threads.items[0].tid : 0;
+    if ((why = memory_freeze(&process->memory, tid, handed_has_shared_file())))
         resume(world);
     return why;
+}
+
+static void each_root(struct world *world, enum root_scope scope, root_fn *visit, void *argument)
+{
+    roots_each(&process_of(world)->memory, &process_of(world)->stopped, scope, visit, argument);
+}
+
+static bool each_fragile(struct world *world, range_fn *visit, void *argument)
+{
+    return memory_each_fragile(&process_of(world)->memory, visit, argument) &&
+           !process_of(world)->heap_has_guards && !handed_has_userfaultfd();
+}
+
+static void read_memory(struct world *world, struct range range, void *buffer, bytes_fn *visit,
+                        void *argument)
+{
+    read_range(&process_of(world)->memory, range, buffer, visit, argument);
+}
+
+/* A mapping can belong to one userfaultfd only, and the program's own comes first. */
+static bool track(struct world *world)
+{
+    return !handed_has_userfaultfd() && written_track(&process_of(world)->memory);
+}
+
+static void each_written(struct world *world, root_fn *visit, void *argument)
+{
+    written_each(&process_of(world)->memory, visit, argument);
+    if (memory_is_frozen(&process_of(world)->memory))
+        each_root(world, ROOTS_WRITTEN, visit, argument);
+}
+
+static void untrack(struct world *world)
+{
+    written_untrack(&process_of(world)->memory);
+}
+
+static bool start_clone(struct world *world, void (*body)(void *), void *argument)
+{
+    struct process *process = process_of(world);
+    return process->stopped.proc_usable && clone_start(&process->memory, body, argument);
+}
+
+static bool await_clone(struct world *world)
+{
+    return clone_await(&process_of(world)->memory);
 }
 
 static void parallel(struct world *world, unsigned most, void (*body)(void *), void *argument)
@@ -55,14 +93,14 @@ static void parallel(struct world *world, unsigned most, void (*body)(void *), v
 static const struct world_methods methods = {
     .stop = stop,
     .resume = resume,
-    .each_root = roots_each,
-    .each_fragile = roots_each_fragile,
-    .read = read_range,
-    .track = written_track,
-    .each_written = written_each,
-    .untrack = written_untrack,
-    .clone = clone_start,
-    .await_clone = clone_await,
+    .each_root = each_root,
+    .each_fragile = each_fragile,
+    .read = read_memory,
+    .track = track,
+    .each_written = each_written,
+    .untrack = untrack,
+    .clone = start_clone,
+    .await_clone = await_clone,
     .parallel = parallel,
 };
 
@@ -71,20 +109,20 @@ void process_init(struct process *process, struct range heap,
 {
     glibc_threads_init();
     process->world.methods = &methods;
-    process->heap = heap;
-    process->each_heap_range = each_heap_range;
-    process->pages.pagemap = process->tracking.userfaultfd = -1;
+    process->memory.world = &process->world;
+    process->memory.heap = heap;
+    process->memory.each_heap_range = each_heap_range;
+    process->memory.pagemap = process->memory.tracking.userfaultfd = -1;
 }
 
 void process_begin(struct process *process, const struct stopped_thread *requester)
 {
-    process->pid = os_pid();
     process->requester = requester;
 }
 
 void process_end(struct process *process)
 {
-    pages_close(process);
+    memory_close(&process->memory);
     for (size_t i = 0; i < MOST_HELPERS; i++)
         task_release(&process->helpers[i]);
 }

@@ -1,20 +1,27 @@
 #include "scan/roots.h"
 
 #include "base/arch.h"
-#include "scan/kernel/handed.h"
 #include "scan/kernel/roots.h"
 #include "scan/memory/shared_file.h"
 #include "scan/memory/written.h"
 #include "scan/threads/stacks.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 /* The linker's: the two ends of this library. */
 extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[];
 
+/* Memory that is no ordinary root. With a tid it is that thread's live stack; otherwise no root. */
+struct claim {
+    struct range range;
+    int tid;
+};
+
+static ARRAY_OF(struct claim) claims;
+
 struct listing {
-    struct process *process;
+    struct memory *memory;
+    enum root_scope scope;
     root_fn *visit;
     void *argument;
     int tid;
@@ -28,9 +35,8 @@ static void visit_registers(void *argument, struct range range)
     listing->visit(listing->argument, &root);
 }
 
-static void each_register(struct listing *listing)
+static void each_register(struct listing *listing, const struct stopped_world *stopped)
 {
-    const struct stopped_world *stopped = &listing->process->stopped;
     for (size_t i = 0; i < stopped->threads.count; i++) {
         listing->tid = stopped->threads.items[i].tid;
         arch_each_register_range(stopped->threads.items[i].context, visit_registers, listing);
@@ -50,25 +56,35 @@ static void visit_part(struct listing *listing, const struct mapping *mapping, s
     if (part.start == listing->last_end && !tid)
         root.range.start -= sizeof(uintptr_t);
     listing->last_end = part.end;
-    written_note_root(listing->process, mapping, &root);
-    listing->visit(listing->argument, &root);
+    written_enrol_root(listing->memory, mapping, &root);
+    if (listing->scope == ROOTS_WRITTEN)
+        written_trim_root(listing->memory, &root, listing->visit, listing->argument);
+    else
+        listing->visit(listing->argument, &root);
 }
 
-static void claim_as_no_root(void *process, struct range range)
+static void add_claim(void *world, struct range range, int tid)
 {
-    stacks_add_claim(process, range, 0);
+    if (range.start < range.end && !array_push(&claims, (struct claim){range, tid}))
+        world_fail(world, "no memory is left for the list of roots");
 }
 
-static void gather_claims(struct process *process, bool with_stacks)
+static void claim_as_no_root(void *world, struct range range)
 {
-    process->claims.count = 0;
-    claim_as_no_root(process, (struct range){(uintptr_t)__ehdr_start, (uintptr_t)_end});
-    for (size_t i = 0; i < process->own_count; i++)
-        claim_as_no_root(process, process->own[i]);
-    process->each_heap_range(claim_as_no_root, process);
+    add_claim(world, range, 0);
+}
+
+static void gather_claims(struct memory *memory, const struct stopped_world *stopped,
+                          bool with_stacks)
+{
+    claims.count = 0;
+    claim_as_no_root(memory->world, (struct range){(uintptr_t)__ehdr_start, (uintptr_t)_end});
+    for (size_t i = 0; i < memory->layout.own_count; i++)
+        claim_as_no_root(memory->world, memory->layout.own[i]);
+    memory->each_heap_range(claim_as_no_root, memory->world);
     if (with_stacks)
-        stacks_claim(process);
-    array_sort(process->claims.items, process->claims.count, sizeof *process->claims.items);
+        stacks_each_part(stopped, &memory->layout.mappings, add_claim, memory->world);
+    array_sort(claims.items, claims.count, sizeof *claims.items);
 }
 
 /* Truncating a file takes even the private copies of its pages, from the clone too. Nobody does
@@ -84,19 +100,19 @@ static bool changes_in_clone(const struct mapping *mapping)
 static bool is_listed(const struct mapping *mapping, enum root_scope scope)
 {
     if (mapping->kind == MAPPING_DEVICE ||
-        (scope != ROOTS_ALL && changes_in_clone(mapping) != (scope == ROOTS_NOT_CLONED)))
+        ((scope == ROOTS_CLONED || scope == ROOTS_NOT_CLONED) &&
+         changes_in_clone(mapping) != (scope == ROOTS_NOT_CLONED)))
         return false;
     return mapping->kind != MAPPING_SHARED_FILE || shared_file_was_writable(mapping);
 }
 
-static void each_mapping(struct listing *listing, enum root_scope scope)
+static void each_mapping(struct listing *listing, const struct mappings *mappings)
 {
-    const struct process *process = listing->process;
-    const struct claim *claim = process->claims.items, *last = claim + process->claims.count;
-    for (size_t i = 0; i < process->mappings.list.count; i++) {
-        const struct mapping *mapping = &process->mappings.list.items[i];
+    const struct claim *claim = claims.items, *last = claim + claims.count;
+    for (size_t i = 0; i < mappings->list.count; i++) {
+        const struct mapping *mapping = &mappings->list.items[i];
         struct range rest = mapping->range;
-        if (!is_listed(mapping, scope))
+        if (!is_listed(mapping, listing->scope))
             continue;
         for (; claim < last && claim->range.start < rest.end; claim++) {
             struct range claimed = range_overlap(rest, claim->range);
@@ -112,69 +128,40 @@ static void each_mapping(struct listing *listing, enum root_scope scope)
 }
 
 /* Heap blocks too: the clone would see them change, or not at all. */
-static void each_uncloned(struct listing *listing)
+static void each_uncloned(struct listing *listing, const struct mappings *mappings)
 {
-    const struct process *process = listing->process;
+    const struct memory *memory = listing->memory;
     struct root root = {.kind = ROOT_MAPPING, .name = ""};
-    for (size_t i = 0; i < process->clone.missing_count; i++) {
-        root.range = process->clone.missing[i];
+    for (size_t i = 0; i < memory->clone.missing_count; i++) {
+        root.range = memory->clone.missing[i];
         listing->visit(listing->argument, &root);
     }
-    for (size_t i = 0; i < process->mappings.list.count; i++) {
-        root.range = range_overlap(process->mappings.list.items[i].range, process->heap);
-        if (range_bytes(root.range) && changes_in_clone(&process->mappings.list.items[i]))
+    for (size_t i = 0; i < mappings->list.count; i++) {
+        root.range = range_overlap(mappings->list.items[i].range, memory->heap);
+        if (range_bytes(root.range) && changes_in_clone(&mappings->list.items[i]))
             listing->visit(listing->argument, &root);
     }
 }
 
-void roots_each(struct world *world, enum root_scope scope, root_fn *visit, void *argument)
+void roots_each(struct memory *memory, const struct stopped_world *stopped, enum root_scope scope,
+                root_fn *visit, void *argument)
 {
-    struct process *process = process_of(world);
-    struct listing listing = {process, visit, argument, 0, 0};
+    TG_ASSERT(memory_is_frozen(memory));
+    struct world *world = memory->world;
+    const struct mappings *mappings = &memory->layout.mappings;
+    struct listing listing = {memory, scope, visit, argument, 0, 0};
     /* With no page tables to ask, the details spare us most of the libraries. */
-    if (scope == ROOTS_ALL && process->pages.pagemap < 0 && process->mappings.from_proc)
-        world_fail(world, process_survey(process, true));
+    if (scope == ROOTS_ALL && memory->pagemap < 0 && mappings->from_proc)
+        world_fail(world, memory_survey(memory, true));
     if (scope != ROOTS_CLONED && !world_failure(world)) {
-        world_fail(world,
-                   kernel_roots_each(&process->stopped, &process->mappings, visit, argument));
-        each_register(&listing);
+        world_fail(world, kernel_roots_each(stopped, mappings, visit, argument));
+        each_register(&listing, stopped);
     }
-    gather_claims(process, scope != ROOTS_NOT_CLONED);
+    gather_claims(memory, stopped, scope != ROOTS_NOT_CLONED);
     if (world_failure(world))
         return;
-    each_mapping(&listing, scope);
+    each_mapping(&listing, mappings);
     if (scope == ROOTS_NOT_CLONED)
-        each_uncloned(&listing);
-    process->tracking.roots_listed = true;
-}
-
-struct fragile_search {
-    const struct mappings *mappings;
-    range_fn *visit;
-    void *argument;
-};
-
-static void search_heap_range(void *argument, struct range rest)
-{
-    const struct fragile_search *search = argument;
-    const int plain = PROT_READ | PROT_WRITE;
-    while (rest.start < rest.end) {
-        const struct mapping *mapping = mappings_from(search->mappings, rest.start);
-        bool is_hole = !mapping || mapping->range.start > rest.start;
-        uintptr_t end = !mapping ? rest.end : is_hole ? mapping->range.start : mapping->range.end;
-        struct range part = {rest.start, min_size(end, rest.end)};
-        if (is_hole || mapping->kind != MAPPING_ANONYMOUS || (mapping->protection & plain) != plain)
-            search->visit(search->argument, part);
-        rest.start = part.end;
-    }
-}
-
-bool roots_each_fragile(struct world *world, range_fn *visit, void *argument)
-{
-    struct process *process = process_of(world);
-    if (!process->mappings.from_proc)
-        return false;
-    struct fragile_search search = {&process->mappings, visit, argument};
-    process->each_heap_range(search_heap_range, &search);
-    return !process->heap_has_guards && !handed_has_userfaultfd();
+        each_uncloned(&listing, mappings);
+    memory->tracking.roots_listed = true;
 }

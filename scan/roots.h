@@ -4,7 +4,10 @@
  * own: all memory is a root, unless it is the heap, ours, or a dead part of a stack. */
 #pragma once
 
-#include "scan/process.h"
+#include "base/stopped.h"
+#include "scan/memory/memory.h"
 
-void roots_each(struct world *world, enum root_scope scope, root_fn *visit, void *argument);
-bool roots_each_fragile(struct world *world, range_fn *visit, void *argument);
+/* In a stop or in the clone. With ROOTS_WRITTEN it lists all, less the tracked pages that are
+ * clean. */
+void roots_each(struct memory *memory, const struct stopped_world *stopped, enum root_scope scope,
+                root_fn *visit, void *argument);

@@ -1,118 +1,91 @@
 #include "scan/kernel/handed.h"
 
-#include "base/own.h"
+#include "base/catalog.h"
 
-#include <stdatomic.h>
+/* A catalog never forgets, and timers are numbered ever upwards. So its records are places, which
+ * one key after another may occupy: a key takes the first vacant one in its bucket. */
+enum { BUCKETS = 1 << 16, MAJOR_BITS = 28, MAJOR_MASK = (1 << MAJOR_BITS) - 1 };
 
-/* A key has one bucket in each of a series of ever larger tables. A search reads those buckets
- * whole, so erasing needs no tombstone, and growing moves nothing. */
-enum { BUCKET_NOTES = 8, FIRST_BUCKETS = 32, GROWTH_BITS = 3, LEVELS = 7, MAJOR_BITS = 28 };
-
-struct note {
+struct entry {
+    uint32_t place[2];    /* the bucket, and the depth in it */
     _Atomic uint64_t key; /* zero while vacant */
     _Atomic uint64_t value;
 };
 
-static struct note *_Atomic tables[LEVELS];
+static struct catalog entries;
 static _Atomic uint32_t kinds_seen, kinds_lost;
 static _Atomic uint64_t unseen_signals;
 static _Atomic bool userfaultfd_made, descriptors_split, shared_file_mapped;
 
 static uint64_t make_key(enum handed_kind kind, uint32_t major, uint32_t minor)
 {
-    return ((uint64_t)kind << MAJOR_BITS | (major & ((1U << MAJOR_BITS) - 1))) << 32 | minor;
+    return ((uint64_t)kind << MAJOR_BITS | (major & MAJOR_MASK)) << 32 | minor;
 }
 
-static size_t bucket_count(unsigned level)
+/* The key's entry, or with `claims`, a vacant one that is now the key's. NULL if there is none. */
+static struct entry *find(uint64_t key, bool claims)
 {
-    return (size_t)FIRST_BUCKETS << level * GROWTH_BITS;
-}
-
-static struct note *bucket_of(struct note *table, unsigned level, uint64_t key)
-{
-    uint64_t hash = (key ^ key >> 29) * 0x9e3779b97f4a7c15;
-    return table + (hash >> (64 - log2_floor(bucket_count(level)))) * BUCKET_NOTES;
-}
-
-static struct note *find(uint64_t key)
-{
-    struct note *table;
-    for (unsigned level = 0; level < LEVELS && (table = atomic_load(&tables[level])); level++) {
-        struct note *bucket = bucket_of(table, level, key);
-        for (size_t i = 0; i < BUCKET_NOTES; i++)
-            if (atomic_load(&bucket[i].key) == key)
-                return &bucket[i];
+    for (struct entry wanted = {.place = {(key + (key >> 32) * 40503) % BUCKETS}};;
+         wanted.place[1]++) {
+        catalog_id id = catalog_find(&entries, &wanted, sizeof wanted.place);
+        if (!id &&
+            (!claims || !(id = catalog_add(&entries, &wanted, sizeof wanted, sizeof wanted.place))))
+            return NULL;
+        struct entry *entry = catalog_at(&entries, id);
+        uint64_t vacant = 0;
+        if (claims ? atomic_compare_exchange_strong(&entry->key, &vacant, key) : entry->key == key)
+            return entry;
     }
-    return NULL;
 }
 
-static struct note *make_table(unsigned level)
+static uint64_t erase(struct entry *entry)
 {
-    struct note *table = atomic_load(&tables[level]), *fresh;
-    if (table || !(fresh = own_map(bucket_count(level) * BUCKET_NOTES * sizeof *fresh)))
-        return table;
-    if (atomic_compare_exchange_strong(&tables[level], &table, fresh))
-        return fresh;
-    own_unmap(fresh);
-    return table;
-}
-
-static struct note *claim(uint64_t key)
-{
-    struct note *table;
-    for (unsigned level = 0; level < LEVELS && (table = make_table(level)); level++) {
-        struct note *bucket = bucket_of(table, level, key);
-        for (size_t i = 0; i < BUCKET_NOTES; i++) {
-            uint64_t vacant = 0;
-            if (!atomic_load(&bucket[i].key) &&
-                atomic_compare_exchange_strong(&bucket[i].key, &vacant, key))
-                return &bucket[i];
-        }
-    }
-    return NULL;
-}
-
-static uint64_t erase(struct note *note)
-{
-    uint64_t old = atomic_exchange(&note->value, 0);
-    atomic_store(&note->key, 0);
+    uint64_t old = atomic_exchange(&entry->value, 0);
+    atomic_store(&entry->key, 0);
     return old;
 }
 
 uint64_t handed_swap(enum handed_kind kind, uint32_t major, uint32_t minor, uint64_t value)
 {
     uint64_t key = make_key(kind, major, minor);
-    struct note *note = find(key);
+    struct entry *entry = find(key, false);
     if (value <= UINT32_MAX)
-        return note ? erase(note) : 0;
+        return entry ? erase(entry) : 0;
     if (!(atomic_load(&kinds_seen) >> kind & 1))
         atomic_fetch_or(&kinds_seen, 1U << kind);
-    if (note || (note = claim(key)))
-        return atomic_exchange(&note->value, value);
+    if (entry || (entry = find(key, true)))
+        return atomic_exchange(&entry->value, value);
     atomic_fetch_or(&kinds_lost, 1U << kind);
     return 0;
 }
 
 uint64_t handed_get(enum handed_kind kind, uint32_t major, uint32_t minor)
 {
-    struct note *note = find(make_key(kind, major, minor));
-    return note ? atomic_load(&note->value) : 0;
+    struct entry *entry = find(make_key(kind, major, minor), false);
+    return entry ? atomic_load(&entry->value) : 0;
+}
+
+struct visitor {
+    enum handed_kind kind;
+    handed_fn *visit;
+    void *argument;
+};
+
+static void visit_entry(void *argument, catalog_id id)
+{
+    const struct visitor *visitor = argument;
+    struct entry *entry = catalog_at(&entries, id);
+    uint64_t key = atomic_load(&entry->key) >> 32, value = atomic_load(&entry->value);
+    /* An entry with no value belongs to a thread that was stopped halfway through it. */
+    if (key >> MAJOR_BITS == visitor->kind && value &&
+        !visitor->visit(visitor->argument, key & MAJOR_MASK, value))
+        erase(entry);
 }
 
 bool handed_each(enum handed_kind kind, handed_fn *visit, void *argument)
 {
-    if (!(atomic_load(&kinds_seen) >> kind & 1))
-        return true;
-    struct note *table;
-    for (unsigned level = 0; level < LEVELS && (table = atomic_load(&tables[level])); level++) {
-        for (size_t i = 0; i < bucket_count(level) * BUCKET_NOTES; i++) {
-            uint64_t key = atomic_load(&table[i].key), value = atomic_load(&table[i].value);
-            /* A note with no value belongs to a thread that was stopped halfway through it. */
-            if (key >> (32 + MAJOR_BITS) == kind && value &&
-                !visit(argument, (uint32_t)(key >> 32) & ((1U << MAJOR_BITS) - 1), value))
-                erase(&table[i]);
-        }
-    }
+    if (atomic_load(&kinds_seen) >> kind & 1)
+        catalog_each(&entries, visit_entry, &(struct visitor){kind, visit, argument});
     return !(atomic_load(&kinds_lost) >> kind & 1);
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/bits.h"
 
-/* A note is a value under a kind and two small numbers. */
+/* An entry is a value under a kind and two small numbers. */
 enum handed_kind {
     HANDED_EPOLL = 1,      /* the epoll descriptor, the watched descriptor */
     HANDED_TIMER,          /* 0, the timer */
@@ -16,11 +16,11 @@ enum handed_kind {
     HANDED_SYSTEM_V_QUEUE, /* 0, the queue: the program has sent to it */
 };
 
-/* Replaces the note and returns the old value. A value too small to be an address erases it. */
+/* Replaces the entry and returns the old value. A value too small to be an address erases it. */
 uint64_t handed_swap(enum handed_kind kind, uint32_t major, uint32_t minor, uint64_t value);
 uint64_t handed_get(enum handed_kind kind, uint32_t major, uint32_t minor);
 
-/* In a stop. The visitor returns whether to keep the note. False if any of this kind was ever
+/* In a stop. The visitor returns whether to keep the entry. False if any of this kind was ever
  * lost for lack of memory. */
 typedef bool handed_fn(void *argument, uint32_t major, uint64_t value);
 bool handed_each(enum handed_kind kind, handed_fn *visit, void *argument);

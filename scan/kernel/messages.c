@@ -9,7 +9,7 @@ static const char unreadable[] = "a System V queue holds messages that cannot be
 
 void kernel_messages_add_queue(int queue)
 {
-    /* The high half keeps the value from counting as too small for a note. */
+    /* The high half keeps the value from counting as too small to be kept. */
     if (queue >= 0)
         handed_swap(HANDED_SYSTEM_V_QUEUE, 0, (uint32_t)queue, (uint64_t)1 << 32 | queue);
 }

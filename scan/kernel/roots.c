@@ -12,7 +12,6 @@
 
 #include <fcntl.h>
 #include <mqueue.h>
-#include <string.h>
 
 enum { PATH_BYTES = 64 };
 
@@ -31,14 +30,14 @@ static void add_word(void *name, uint64_t word)
     kernel_copies_add_word(&copies, word, name);
 }
 
-static bool add_note(void *name, uint32_t major, uint64_t value)
+static bool add_handed(void *name, uint32_t major, uint64_t value)
 {
     (void)major;
     add_word(name, value);
     return true;
 }
 
-static void visit_notes(enum handed_kind kind, handed_fn *visit, void *argument)
+static void visit_handed(enum handed_kind kind, handed_fn *visit, void *argument)
 {
     if (!handed_each(kind, visit, argument))
         kernel_copies_fail(&copies, "there was no memory to note what the kernel was given");
@@ -51,11 +50,6 @@ static bool read_status(const struct stopped_world *world, int tid, const char *
     print_format(path, sizeof path, "/proc/self/task/%d/status", tid);
     return world->proc_usable && proc_text_read(&text, path) == 0 &&
            proc_text_field(text.items, label, radix, value);
-}
-
-static bool starts_with(const char *string, const char *prefix)
-{
-    return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
 /* Asks for no events, to learn whether the context lives: a fork does not hand it down. */
@@ -74,13 +68,13 @@ static void refuse_rings(const struct mappings *mappings)
 {
     for (size_t i = 0; i < mappings->list.count; i++) {
         const char *name = mappings->list.items[i].name;
-        if (starts_with(name, "anon_inode:[io_uring]"))
+        if (proc_text_starts(name, "anon_inode:[io_uring]"))
             kernel_copies_fail(&copies, uses_io_uring);
-        else if (starts_with(name, "/[aio]"))
+        else if (proc_text_starts(name, "/[aio]"))
             kernel_copies_fail(&copies, uses_aio);
     }
     if (!mappings->from_proc)
-        visit_notes(HANDED_AIO_CONTEXT, refuse_aio_context, NULL);
+        visit_handed(HANDED_AIO_CONTEXT, refuse_aio_context, NULL);
 }
 
 /* Messages cannot be read without taking them. */
@@ -144,7 +138,7 @@ static void refuse_ring_descriptors(void *unused)
 static void run_on_program_thread(const struct stopped_world *world, size_t index,
                                   void (*body)(void *), void *argument)
 {
-    if (!stop_run_on_thread(world, index, body, argument))
+    if (!world->run_on(world, index, body, argument))
         kernel_copies_fail(&copies, no_thread);
 }
 
@@ -160,7 +154,7 @@ static void copy_table(const struct stopped_world *world, size_t index)
     for (size_t i = 0; told && i < descriptors.anonymous.count; i++)
         told = copy_anonymous(tid, descriptors.anonymous.items[i]);
     if (!told) {
-        visit_notes(HANDED_EPOLL, add_note, (void *)epoll_name);
+        visit_handed(HANDED_EPOLL, add_handed, (void *)epoll_name);
         run_on_program_thread(world, index, refuse_ring_descriptors, NULL);
     }
 }
@@ -182,12 +176,12 @@ static void copy_timers(const struct stopped_world *world)
     /* Only kernels with checkpoint and restore have the file. */
     if (!world->proc_usable || proc_text_read(&text, "/proc/self/timers") < 0 ||
         !proc_text_each_hex(text.items, "signal:", "/", add_word, (void *)timer_name))
-        visit_notes(HANDED_TIMER, add_note, (void *)timer_name);
+        visit_handed(HANDED_TIMER, add_handed, (void *)timer_name);
 }
 
 struct pending_signals {
     const struct stopped_world *world;
-    bool asked;
+    bool of_threads, asked;
     uint64_t mask; /* those that may be pending, for the process or for any thread */
 };
 
@@ -205,33 +199,22 @@ static uint64_t ask_pending(const struct stopped_world *world, bool of_threads)
     return mask;
 }
 
-static bool keep_if_pending(struct pending_signals *pending, bool of_threads, uint32_t signal,
-                            uint64_t value)
+static bool keep_if_pending(void *argument, uint32_t signal, uint64_t value)
 {
+    struct pending_signals *pending = argument;
     if (!pending->asked)
-        pending->mask = ask_pending(pending->world, of_threads);
+        pending->mask = ask_pending(pending->world, pending->of_threads);
     pending->asked = true;
-    return pending->mask >> (signal - 1) & 1 && add_note("queued signal", signal, value);
-}
-
-static bool keep_process_signal(void *pending, uint32_t signal, uint64_t value)
-{
-    return keep_if_pending(pending, false, signal, value);
-}
-
-static bool keep_thread_signal(void *pending, uint32_t signal, uint64_t value)
-{
-    return keep_if_pending(pending, true, signal, value);
+    return pending->mask >> (signal - 1) & 1 && add_handed("queued signal", signal, value);
 }
 
 /* The kernel shows that a signal is pending, but not its value. */
 static void copy_signals(const struct stopped_world *world)
 {
-    visit_notes(HANDED_PROCESS_SIGNAL, keep_process_signal,
-                &(struct pending_signals){.world = world});
-    visit_notes(HANDED_THREAD_SIGNAL, keep_thread_signal,
-                &(struct pending_signals){.world = world});
-    visit_notes(HANDED_QUEUE, add_note, "message queue notification");
+    struct pending_signals of_process = {.world = world}, of_threads = {world, .of_threads = true};
+    visit_handed(HANDED_PROCESS_SIGNAL, keep_if_pending, &of_process);
+    visit_handed(HANDED_THREAD_SIGNAL, keep_if_pending, &of_threads);
+    visit_handed(HANDED_QUEUE, add_handed, "message queue notification");
     if (handed_unseen_signals() && (handed_unseen_signals() & ask_pending(world, false)))
         kernel_copies_fail(&copies, "a pending signal holds the value of an asynchronous request");
 }

@@ -3,8 +3,8 @@
  * Nothing is consumed or changed. docs/sandboxes.md lists the kinds. */
 #pragma once
 
+#include "base/stopped.h"
 #include "scan/memory/mappings.h"
-#include "scan/threads/stop.h"
 
 /* In a stop, by a task with no descriptors or by the requester. Every root is a copy, of kind
  * ROOT_KERNEL, and is visited on the calling thread. It gives a reason where the kernel holds what

@@ -1,6 +1,6 @@
 #include "scan/memory/clone.h"
 
-#include "scan/memory/pages.h"
+#include "base/task.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -26,13 +26,6 @@ static bool lies_within(const struct range *ranges, size_t count, struct range p
     return false;
 }
 
-/* What the parent's last survey found. */
-struct parent {
-    struct mappings mappings;
-    struct range own[OWN_MAX_RANGES];
-    size_t own_count;
-};
-
 static bool meets_any(const struct range *ranges, size_t count, struct range part)
 {
     for (size_t i = 0; i < count; i++)
@@ -43,28 +36,27 @@ static bool meets_any(const struct range *ranges, size_t count, struct range par
 
 /* Those flags cover whole mappings, so one with any of our own memory in it has neither. That may
  * be gone because an array grew, and a new array may lie where something is missing. */
-static bool is_missing(const struct process *process, const struct parent *parent,
+static bool is_missing(const struct memory *memory, const struct memory_layout *parent,
                        const struct mapping *theirs)
 {
-    const struct mapping *ours = mappings_from(&process->mappings, theirs->range.start);
+    const struct mapping *ours = mappings_from(&memory->layout.mappings, theirs->range.start);
     if ((theirs->kind != MAPPING_ANONYMOUS && theirs->kind != MAPPING_PRIVATE_FILE) ||
         meets_any(parent->own, parent->own_count, theirs->range))
         return false;
     return !ours || ours->range.start > theirs->range.start || ours->wiped_on_fork ||
-           meets_any(process->own, process->own_count, theirs->range);
+           meets_any(memory->layout.own, memory->layout.own_count, theirs->range);
 }
 
 /* Lists the private memory of the parent that the clone lacks. Returns whether the stop read it. */
-static bool list_missing(struct process *process, const struct parent *parent)
+static bool list_missing(struct memory *memory, const struct memory_layout *parent)
 {
-    struct clone_outcome *outcome = process->clone.outcome;
+    struct clone_outcome *outcome = memory->clone.outcome;
     bool all_read = true;
     for (size_t i = 0; i < parent->mappings.list.count; i++) {
         const struct mapping *theirs = &parent->mappings.list.items[i];
-        if (!is_missing(process, parent, theirs))
+        if (!is_missing(memory, parent, theirs))
             continue;
-        all_read &=
-            lies_within(process->clone.missing, process->clone.missing_count, theirs->range);
+        all_read &= lies_within(memory->clone.missing, memory->clone.missing_count, theirs->range);
         if (outcome->missing_count++ < MOST_UNCLONED)
             outcome->missing[outcome->missing_count - 1] = theirs->range;
     }
@@ -81,80 +73,78 @@ static void offer_to_oom_killer(void)
     }
 }
 
-static void live_as_clone(struct process *process, void (*body)(void *), void *argument)
+static void live_as_clone(struct memory *memory, int program, void (*body)(void *), void *argument)
 {
-    struct clone_outcome *outcome = process->clone.outcome;
-    struct world *world = &process->world;
+    struct clone_outcome *outcome = memory->clone.outcome;
     /* In a new PID namespace the parent has no number. */
     long parent = os_call(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL) == 0 ? os_call(SYS_getppid) : -1;
-    if (parent == process->pid) {
+    if (parent == program) {
         offer_to_oom_killer();
-        struct parent theirs = {.mappings = process->mappings, .own_count = process->own_count};
-        memcpy(theirs.own, process->own, process->own_count * sizeof *process->own);
-        process->mappings = (struct mappings){0};
+        struct memory_layout theirs = memory->layout;
+        memory->layout.mappings = (struct mappings){0};
         /* The inherited one would describe the parent. */
-        pages_close(process);
-        world_fail(world, process_survey(process, true));
-        if (!world_failure(world) && process->mappings.from_proc &&
-            list_missing(process, &theirs)) {
+        memory_close(memory);
+        world_fail(memory->world, memory_survey(memory, true));
+        if (!world_failure(memory->world) && memory->layout.mappings.from_proc &&
+            list_missing(memory, &theirs)) {
             body(argument);
-            pages_confirm(process);
+            memory_thaw(memory);
             outcome->ran = true;
         }
     }
-    outcome->failure = world_failure(world);
+    outcome->failure = world_failure(memory->world);
     atomic_store_explicit(&outcome->finished, true, memory_order_release);
 }
 
-bool clone_start(struct world *world, void (*body)(void *), void *argument)
+bool clone_start(struct memory *memory, void (*body)(void *), void *argument)
 {
-    struct process *process = process_of(world);
+    TG_ASSERT(memory_is_frozen(memory));
+    int program = os_pid();
     bool can_end = os_permits(SYS_exit_group, (const long[6]){0}) &&
-                   os_call(SYS_wait4, os_pid(), NULL, WNOHANG | __WCLONE) == -ECHILD;
-    if (process->clone.hopeless || !task_has_own_descriptors() || !process->mappings.from_proc ||
-        !process->stopped.proc_usable || !can_end ||
-        !(process->clone.outcome = own_map_shared(sizeof(struct clone_outcome))))
+                   os_call(SYS_wait4, program, NULL, WNOHANG | __WCLONE) == -ECHILD;
+    if (memory->clone.hopeless || !task_has_own_descriptors() ||
+        !memory->layout.mappings.from_proc || !can_end ||
+        !(memory->clone.outcome = own_map_shared(sizeof(struct clone_outcome))))
         return false;
     long pid = os_call(SYS_clone, 0, 0, 0, 0, 0);
     if (pid == 0) {
-        live_as_clone(process, body, argument);
+        live_as_clone(memory, program, body, argument);
         for (;;)
             os_call(SYS_exit_group, 0);
     }
     if (pid < 0)
-        own_unmap(process->clone.outcome);
-    process->clone.pid = pid < 0 ? 0 : (int)pid;
+        own_unmap(memory->clone.outcome);
+    memory->clone.pid = pid < 0 ? 0 : (int)pid;
     return pid > 0;
 }
 
-static void reap(struct process *process)
+static void reap(struct memory *memory)
 {
-    const struct clone_outcome *outcome = process->clone.outcome;
-    int pid = process->clone.pid, options = WNOHANG | __WCLONE;
+    const struct clone_outcome *outcome = memory->clone.outcome;
+    int pid = memory->clone.pid, options = WNOHANG | __WCLONE;
     while (os_call(SYS_wait4, pid, NULL, options) == 0) {
         if (outcome->finished ||
-            (world_failure(&process->world) && os_call(SYS_kill, pid, SIGKILL) == 0))
+            (world_failure(memory->world) && os_call(SYS_kill, pid, SIGKILL) == 0))
             options = __WCLONE;
         else
             os_sleep(POLL_NS);
     }
-    process->clone.pid = 0;
+    memory->clone.pid = 0;
 }
 
-bool clone_await(struct world *world)
+bool clone_await(struct memory *memory)
 {
-    struct process *process = process_of(world);
-    struct clone_outcome *outcome = process->clone.outcome;
-    reap(process);
+    struct clone_outcome *outcome = memory->clone.outcome;
+    reap(memory);
     bool finished = atomic_load_explicit(&outcome->finished, memory_order_acquire);
     bool ran = finished && outcome->ran;
-    world_fail(world, finished ? outcome->failure : "the clone was killed");
+    world_fail(memory->world, finished ? outcome->failure : "the clone was killed");
     if (finished && !outcome->failure) {
-        process->clone.hopeless =
+        memory->clone.hopeless =
             outcome->missing_count > MOST_UNCLONED || (!ran && !outcome->missing_count);
-        process->clone.missing_count = min_size(outcome->missing_count, MOST_UNCLONED);
-        memcpy(process->clone.missing, outcome->missing,
-               process->clone.missing_count * sizeof *outcome->missing);
+        memory->clone.missing_count = min_size(outcome->missing_count, MOST_UNCLONED);
+        memcpy(memory->clone.missing, outcome->missing,
+               memory->clone.missing_count * sizeof *outcome->missing);
     }
     own_unmap(outcome);
     return ran;

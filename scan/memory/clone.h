@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "scan/process.h"
+#include "scan/memory/memory.h"
 
-bool clone_start(struct world *world, void (*body)(void *), void *argument);
-bool clone_await(struct world *world);
+bool clone_start(struct memory *memory, void (*body)(void *), void *argument);
+bool clone_await(struct memory *memory);

@@ -2,9 +2,8 @@
 
 #include "base/emulator.h"
 #include "base/os.h"
-#include "scan/memory/probe.h"
+#include "base/proc_text.h"
 
-#include <string.h>
 #include <sys/mman.h>
 
 #define NO_MEMORY "no memory is left for the list of mappings"
@@ -12,39 +11,20 @@
 
 static const char *parse_number(const char *text, unsigned radix, char ending, uint64_t *value)
 {
-    const char *at = text;
-    for (*value = 0; text; at++) {
-        unsigned digit = *at >= '0' && *at <= '9'   ? (unsigned)(*at - '0')
-                         : *at >= 'a' && *at <= 'f' ? (unsigned)(*at - 'a') + 10
-                                                    : radix;
-        if (digit >= radix)
-            break;
-        if (__builtin_mul_overflow(*value, radix, value) ||
-            __builtin_add_overflow(*value, digit, value))
-            return NULL;
-    }
-    if (!text || at == text || (*at != ending && (*at || ending != ' ')))
-        return NULL;
-    return *at ? at + 1 : at;
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    const char *end = text ? proc_text_number(text, radix, value) : NULL;
+    return end && *end == ending ? end + 1 : NULL;
 }
 
 static enum mapping_kind kind_of(const struct mapping *mapping, bool shared)
 {
-    const char *name = mapping->name;
-    bool is_memory = starts_with(name, "/dev/zero") || starts_with(name, "/dev/shm/") ||
-                     starts_with(name, "/memfd:") || starts_with(name, "/SYSV") ||
-                     starts_with(name, "[anon_shmem:") || starts_with(name, "/anon_hugepage") ||
-                     starts_with(name, "/dev/hugepages/");
-    if (is_memory)
+    static const char *const memory[] = {
+        "/dev/zero",    "/dev/shm/",      "/memfd:",         "/SYSV",
+        "[anon_shmem:", "/anon_hugepage", "/dev/hugepages/", NULL};
+    static const char *const devices[] = {
+        "/dev/", "/sys/", "/[", "anon_inode:", "socket:", "/dmabuf:", "[v", NULL};
+    if (proc_text_starts_any(mapping->name, memory))
         return shared ? MAPPING_SHARED_MEMORY : MAPPING_PRIVATE_FILE;
-    if (starts_with(name, "/dev/") || starts_with(name, "/sys/") || starts_with(name, "/[") ||
-        starts_with(name, "anon_inode:") || starts_with(name, "socket:") ||
-        starts_with(name, "/dmabuf:") || starts_with(name, "[v"))
+    if (proc_text_starts_any(mapping->name, devices))
         return MAPPING_DEVICE;
     if (shared)
         return MAPPING_SHARED_FILE;
@@ -64,7 +44,7 @@ bool mappings_parse_line(const char *line, struct mapping *mapping)
     };
     const char *at = parse_number(access + 5, 16, ' ', &mapping->offset);
     at = parse_number(parse_number(at, 16, ':', &major), 16, ' ', &minor);
-    if (!(at = parse_number(at, 10, ' ', &mapping->inode)))
+    if (!at || !(at = proc_text_number(at, 10, &mapping->inode)))
         return false;
     mapping->device = major << 32 | minor;
     mapping->name = at + strspn(at, " ");
@@ -79,12 +59,12 @@ static void parse_detail(const char *line, struct mapping *mapping)
     if (!value)
         return;
     bool is_zero = value[1 + strspn(value + 1, " ")] == '0';
-    if (starts_with(line, "Anonymous:"))
+    if (proc_text_starts(line, "Anonymous:"))
         mapping->never_written = is_zero;
-    else if (starts_with(line, "Swap:") || starts_with(line, "Private_Hugetlb:") ||
-             starts_with(line, "Shared_Hugetlb:"))
+    else if (proc_text_starts(line, "Swap:") || proc_text_starts(line, "Private_Hugetlb:") ||
+             proc_text_starts(line, "Shared_Hugetlb:"))
         mapping->never_written &= is_zero;
-    else if (starts_with(line, "VmFlags:"))
+    else if (proc_text_starts(line, "VmFlags:"))
         mapping->wiped_on_fork = strstr(line, " wf");
 }
 
@@ -122,7 +102,7 @@ reason mappings_load(struct mappings *mappings, bool detailed)
             return NO_MEMORY;
         long length = os_read_file(path, mappings->text.items, mappings->text.capacity);
         if (!(mappings->from_proc = length > 0))
-            return probe_mappings(mappings);
+            return NULL;
         if ((size_t)length + 1 == mappings->text.capacity) {
             wanted_bytes = 4 * mappings->text.capacity;
             continue;
@@ -134,21 +114,10 @@ reason mappings_load(struct mappings *mappings, bool detailed)
     return NULL;
 }
 
-void mappings_release(struct mappings *mappings)
-{
-    array_release(&mappings->list);
-    array_release(&mappings->text);
-}
-
 const struct mapping *mappings_from(const struct mappings *mappings, uintptr_t address)
 {
-    size_t low = 0, high = mappings->list.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (mappings->list.items[middle].range.end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
+    const struct mapping *items = mappings->list.items;
+    size_t low = array_search(items, mappings->list.count, sizeof *items, address);
+    low -= low && items[low - 1].range.end > address;
     return low < mappings->list.count ? &mappings->list.items[low] : NULL;
 }

@@ -1,4 +1,4 @@
-/* The process's mappings, from /proc or, without it, by probing the address space. */
+/* The process's mappings, from /proc. */
 #pragma once
 
 #include "base/array.h"
@@ -30,10 +30,10 @@ struct mappings {
     bool from_proc;
 };
 
-/* Replaces the contents. Call it in a stop or in the clone. Details cost a walk of the page tables.
- * It maps and unmaps none of our own memory after it has seen the mappings. */
+/* Replaces the contents, with nothing if /proc will not say. Call it in a stop or in the clone.
+ * Details cost a walk of the page tables. It maps and unmaps none of our own memory after it has
+ * seen the mappings. */
 reason mappings_load(struct mappings *mappings, bool detailed);
-void mappings_release(struct mappings *mappings);
 
 /* The first mapping that ends above the address, or NULL. */
 const struct mapping *mappings_from(const struct mappings *mappings, uintptr_t address);

@@ -40,3 +40,17 @@ bool pagemap_scan(int pagemap, struct range range, struct page_query query, page
     }
     return true;
 }
+
+static void set_found(void *found, struct range run, uint64_t categories)
+{
+    (void)run, (void)categories;
+    *(bool *)found = true;
+}
+
+bool pagemap_is(int pagemap, uintptr_t address, uint64_t category)
+{
+    bool found = false;
+    pagemap_scan(pagemap, os_pages_around((struct range){address, address + 1}),
+                 (struct page_query){.all_of = category, .reported = category}, set_found, &found);
+    return found;
+}

@@ -23,3 +23,6 @@ typedef void page_run_fn(void *argument, struct range run, uint64_t categories);
 /* The range must be whole pages. False if the request fails, perhaps after some visits. */
 bool pagemap_scan(int pagemap, struct range range, struct page_query query, page_run_fn *visit,
                   void *argument);
+
+/* Whether the request works, and finds the page at the address in this category. */
+bool pagemap_is(int pagemap, uintptr_t address, uint64_t category);

@@ -5,22 +5,14 @@
  * small mapping is read blind, and a large one fails the cycle. */
 #pragma once
 
-#include "scan/process.h"
+#include "scan/memory/memory.h"
+#include "scan/memory/pagemap.h"
 
-/* Finds out what this process may ask now. */
-void pages_open(struct process *process);
-void pages_close(struct process *process);
-
-/* At the end of a stop: fails the cycle if swapping began while residence was relied on. */
-void pages_confirm(struct process *process);
-
-/* `present` promises that the run is in memory, so that a load faults only if it is protected. */
-typedef void touched_fn(void *argument, struct range run, bool present);
-
-/* The range is whole pages of the mapping. With a null mapping it is any private memory. */
-void pages_each_touched(struct process *process, const struct mapping *mapping, struct range range,
-                        touched_fn *visit, void *argument);
+/* The range is whole pages of the mapping. With a null mapping it is any private memory.
+ * PAGES_PRESENT promises that a run is in memory, so that a load faults only if it is protected. */
+void pages_each_touched(struct memory *memory, const struct mapping *mapping, struct range range,
+                        page_run_fn *visit, void *argument);
 
 /* Counts bytes that are read with no proof of being touched. False, and the cycle has failed, once
  * there are too many. */
-bool pages_may_read_blind(struct process *process, size_t bytes);
+bool pages_may_read_blind(struct memory *memory, size_t bytes);

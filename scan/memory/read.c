@@ -12,7 +12,7 @@
 enum { SEAM_BYTES = sizeof(uintptr_t), ADVICE_POPULATE_READ = 22 /* Linux 5.14 */ };
 
 struct reading {
-    struct process *process;
+    struct memory *memory;
     const struct mapping *mapping; /* NULL while the program runs */
     struct range wanted;
     uint8_t *buffer;
@@ -43,22 +43,23 @@ static long protect(struct range pages, int protection)
 }
 
 /* With no /proc, a page that is resident and not merely beyond its file's end is PROT_NONE. */
-static bool seems_protected(struct process *process, struct range page)
+static bool seems_protected(struct memory *memory, struct range page)
 {
     uint8_t resident = 0;
     if (os_is_readable(page.start) || os_advise(page, ADVICE_POPULATE_READ) == -EFAULT)
         return false;
     if (os_call(SYS_mincore, page.start, range_bytes(page), &resident) != 0 ||
-        (!(resident & 1) && process->pages.swapping))
-        world_fail(&process->world, UNREADABLE);
+        (!(resident & 1) && memory->swapping))
+        world_fail(memory->world, UNREADABLE);
     return resident & 1;
 }
 
 /* Copies what it can of the part, whose first page has just failed. */
 static size_t copy_protected(struct reading *reading, struct range part)
 {
-    struct process *process = reading->process;
+    struct memory *memory = reading->memory;
     const struct mapping *mapping = reading->mapping;
+    TG_ASSERT(memory_is_frozen(memory));
     bool unknown = mapping->kind == MAPPING_UNKNOWN;
     /* Then it is a guard region, or lies beyond the end of its file, and holds nothing. */
     if (!unknown && (mapping->protection & PROT_READ))
@@ -67,16 +68,16 @@ static size_t copy_protected(struct reading *reading, struct range part)
         part.end = min_size(part.end, align_down(part.start, os_page_bytes()) + os_page_bytes());
     struct range pages = os_pages_around(part);
     size_t count = 0;
-    lock_acquire(&process->read_lock);
-    if (!unknown || seems_protected(process, pages)) {
+    lock_acquire(&memory->read_lock);
+    if (!unknown || seems_protected(memory, pages)) {
         int original = unknown ? PROT_NONE : mapping->protection;
         if (protect(pages, original | PROT_READ) == 0)
             count = copy_from(reading->buffer, part.start, range_bytes(part));
         else
-            world_fail(&process->world, UNREADABLE);
+            world_fail(memory->world, UNREADABLE);
         protect(pages, original);
     }
-    lock_release(&process->read_lock);
+    lock_release(&memory->read_lock);
     return count;
 }
 
@@ -85,9 +86,9 @@ static size_t copy_readable(struct reading *reading, struct range part)
 {
     const struct mapping *mapping = reading->mapping;
     if (mapping && (mapping->kind == MAPPING_UNKNOWN || !(mapping->protection & PROT_READ))) {
-        lock_acquire(&reading->process->read_lock);
+        lock_acquire(&reading->memory->read_lock);
         size_t count = copy_from(reading->buffer, part.start, range_bytes(part));
-        lock_release(&reading->process->read_lock);
+        lock_release(&reading->memory->read_lock);
         return count;
     }
     return mapping && mapping->kind != MAPPING_ANONYMOUS
@@ -95,22 +96,22 @@ static size_t copy_readable(struct reading *reading, struct range part)
                : copy_from(reading->buffer, part.start, range_bytes(part));
 }
 
-static void defer(struct process *process, struct range range)
+static void defer(struct memory *memory, struct range range)
 {
-    lock_acquire(&process->read_lock);
-    if (!array_push(&process->deferred, range))
-        world_fail(&process->world, UNREADABLE);
-    lock_release(&process->read_lock);
+    lock_acquire(&memory->read_lock);
+    if (!array_push(&memory->deferred, range))
+        world_fail(memory->world, UNREADABLE);
+    lock_release(&memory->read_lock);
 }
 
 static void copy_run(struct reading *reading, struct range run)
 {
-    while (run.start < run.end && !world_failure(&reading->process->world)) {
+    while (run.start < run.end && !world_failure(reading->memory->world)) {
         struct range part = {run.start, min_size(run.end, run.start + WORLD_READ_BUFFER_BYTES)};
         size_t count = copy_readable(reading, part);
         if (!count && !reading->mapping) {
             /* With the bytes on either side, for a pointer that lies across the edge. */
-            defer(reading->process,
+            defer(reading->memory,
                   range_overlap(reading->wanted,
                                 (struct range){run.start - SEAM_BYTES, run.end + SEAM_BYTES}));
             return;
@@ -122,13 +123,13 @@ static void copy_run(struct reading *reading, struct range run)
     }
 }
 
-static void read_run(void *argument, struct range run, bool present)
+static void read_run(void *argument, struct range run, uint64_t categories)
 {
     struct reading *reading = argument;
     const struct mapping *mapping = reading->mapping;
     run = range_overlap(run, reading->wanted);
     /* Another process can truncate a file, and take even the private copies of its pages. */
-    if (present && mapping && mapping->kind == MAPPING_ANONYMOUS &&
+    if (categories & PAGES_PRESENT && mapping && mapping->kind == MAPPING_ANONYMOUS &&
         (mapping->protection & PROT_READ))
         deliver(reading, run.start, (const void *)run.start, range_bytes(run));
     else
@@ -137,39 +138,37 @@ static void read_run(void *argument, struct range run, bool present)
 
 static void read_mapping(struct reading *reading, struct range part)
 {
-    struct process *process = reading->process;
+    struct memory *memory = reading->memory;
     const struct mapping *mapping = reading->mapping;
     bool on_disk = mapping->kind == MAPPING_SHARED_FILE ||
-                   (mapping->kind == MAPPING_SHARED_MEMORY && process->pages.swapping);
+                   (mapping->kind == MAPPING_SHARED_MEMORY && memory->swapping);
     if (mapping->kind == MAPPING_DEVICE ||
-        (on_disk && shared_file_read(process, mapping, part, reading->buffer, deliver, reading)))
+        (on_disk && shared_file_read(memory, mapping, part, reading->buffer, deliver, reading)))
         return;
-    pages_each_touched(process, mapping, os_pages_around(part), read_run, reading);
+    pages_each_touched(memory, mapping, os_pages_around(part), read_run, reading);
 }
 
-void read_range(struct world *world, struct range range, void *buffer, bytes_fn *visit,
+void read_range(struct memory *memory, struct range range, void *buffer, bytes_fn *visit,
                 void *argument)
 {
-    struct process *process = process_of(world);
     range.start = align_down(range.start, sizeof(uintptr_t));
     struct reading reading = {
-        .process = process,
+        .memory = memory,
         .wanted = range,
         .buffer = buffer,
         .visit = visit,
         .argument = argument,
     };
-    if (!process->frozen) {
+    if (!memory_is_frozen(memory)) {
         /* Asking which pages of a small range were touched costs more than copying them. */
-        if (range_bytes(range) <= WORLD_READ_BUFFER_BYTES &&
-            range_holds(process->heap, range.start))
+        if (range_bytes(range) <= WORLD_READ_BUFFER_BYTES && range_holds(memory->heap, range.start))
             copy_run(&reading, range);
         else
-            pages_each_touched(process, NULL, os_pages_around(range), read_run, &reading);
+            pages_each_touched(memory, NULL, os_pages_around(range), read_run, &reading);
         return;
     }
     while (range.start < range.end &&
-           (reading.mapping = mappings_from(&process->mappings, range.start)) &&
+           (reading.mapping = mappings_from(&memory->layout.mappings, range.start)) &&
            reading.mapping->range.start < range.end) {
         read_mapping(&reading, range_overlap(range, reading.mapping->range));
         range.start = reading.mapping->range.end;

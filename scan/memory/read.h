@@ -5,7 +5,7 @@
  * which only a stop can hide, so while the program runs it is left for the next stop. */
 #pragma once
 
-#include "scan/process.h"
+#include "scan/memory/memory.h"
 
-void read_range(struct world *world, struct range range, void *buffer, bytes_fn *visit,
+void read_range(struct memory *memory, struct range range, void *buffer, bytes_fn *visit,
                 void *argument);

@@ -1,12 +1,12 @@
 #include "scan/memory/shared_file.h"
 
 #include "base/print.h"
+#include "base/proc_text.h"
+#include "base/task.h"
 #include "scan/memory/pages.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,47 +32,45 @@ static long open_if_same(const char *path, const struct mapping *mapping)
     return os_open(path);
 }
 
-static long open_if_named(int tid, long fd, const struct mapping *mapping)
+struct search {
+    int tid;
+    const struct mapping *mapping;
+    long opened;
+};
+
+static _Atomic int last_found;
+
+/* False once it has opened the file. */
+static bool try_descriptor(void *argument, int fd)
 {
+    struct search *search = argument;
     char path[64], target[PATH_MAX];
-    size_t length = strlen(mapping->name);
-    print_format(path, sizeof path, "/proc/self/task/%d/fd/%ld", tid, fd);
+    size_t length = strlen(search->mapping->name);
+    print_format(path, sizeof path, "/proc/self/task/%d/fd/%d", search->tid, fd);
     if (os_call(SYS_readlinkat, AT_FDCWD, path, target, sizeof target) != (long)length ||
-        memcmp(target, mapping->name, length) != 0)
-        return -ENOENT;
-    return open_if_same(path, mapping);
+        memcmp(target, search->mapping->name, length) != 0 ||
+        (search->opened = open_if_same(path, search->mapping)) < 0)
+        return true;
+    atomic_store(&last_found, fd);
+    return false;
 }
 
 /* The way to a deleted file that needs no privilege, for as long as the program has it open. A
  * large mapping is read in many parts, so the last answer is tried first. */
 static long open_like_program(int tid, const struct mapping *mapping)
 {
-    static _Atomic long last_found;
-    long fd = open_if_named(tid, atomic_load(&last_found), mapping);
-    if (fd >= 0)
-        return fd;
+    struct search search = {tid, mapping, -ENOENT};
     char path[48];
     print_format(path, sizeof path, "/proc/self/task/%d/fd", tid);
-    long directory = os_open(path), bytes;
-    if (directory < 0)
-        return directory;
-    _Alignas(struct dirent64) char entries[4 * KIB];
-    while (fd < 0 && (bytes = os_call(SYS_getdents64, directory, entries, sizeof entries)) > 0) {
-        for (long at = 0; fd < 0 && at < bytes;) {
-            const struct dirent64 *entry = (const void *)(entries + at);
-            long number = 0;
-            for (const char *digit = entry->d_name; *digit >= '0' && *digit <= '9'; digit++)
-                number = 10 * number + (*digit - '0');
-            if ((fd = open_if_named(tid, number, mapping)) >= 0)
-                atomic_store(&last_found, number);
-            at += entry->d_reclen;
-        }
+    long directory = try_descriptor(&search, atomic_load(&last_found)) ? os_open(path) : -1;
+    if (directory >= 0) {
+        proc_text_each_entry(directory, try_descriptor, &search);
+        os_close((int)directory);
     }
-    os_close((int)directory);
-    return fd;
+    return search.opened;
 }
 
-static long open_file(const struct stopped_world *stopped, const struct mapping *mapping)
+static long open_file(int stopped_tid, const struct mapping *mapping)
 {
     /* In the program's own table, closing the file would release its record locks. */
     if (!task_has_own_descriptors())
@@ -83,14 +81,13 @@ static long open_file(const struct stopped_world *stopped, const struct mapping 
     long fd = open_if_same(path, mapping);
     if (fd < 0)
         fd = open_if_same(mapping->name, mapping);
-    if (fd < 0 && stopped->threads.count)
-        fd = open_like_program(stopped->threads.items[0].tid, mapping);
+    if (fd < 0 && stopped_tid)
+        fd = open_like_program(stopped_tid, mapping);
     return fd;
 }
 
 /* The kernel neither reads nor copies memory from memfd_secret(), but it never swaps it either. */
-static void load_secrets(struct process *process, struct range part, bytes_fn *visit,
-                         void *argument)
+static void load_secrets(struct memory *memory, struct range part, bytes_fn *visit, void *argument)
 {
     size_t page = os_page_bytes();
     for (uintptr_t at = align_down(part.start, page); at < part.end; at += page) {
@@ -100,18 +97,18 @@ static void load_secrets(struct process *process, struct range part, bytes_fn *v
         if ((resident & 1) && os_is_readable(at))
             visit(argument, piece.start, (const void *)piece.start, range_bytes(piece));
         else if (resident & 1)
-            world_fail(&process->world, "protected memory cannot be read");
+            world_fail(memory->world, "protected memory cannot be read");
     }
 }
 
-bool shared_file_read(struct process *process, const struct mapping *mapping, struct range part,
+bool shared_file_read(struct memory *memory, const struct mapping *mapping, struct range part,
                       void *buffer, bytes_fn *visit, void *argument)
 {
     if (strcmp(mapping->name, "/secretmem (deleted)") == 0) {
-        load_secrets(process, part, visit, argument);
+        load_secrets(memory, part, visit, argument);
         return true;
     }
-    long fd = open_file(&process->stopped, mapping), count = 1;
+    long fd = open_file(memory->stopped_tid, mapping), count = 1;
     if (fd < 0)
         return false;
     uintptr_t origin = mapping->range.start - mapping->offset;
@@ -120,13 +117,13 @@ bool shared_file_read(struct process *process, const struct mapping *mapping, st
         if (data == -ENXIO || (data >= 0 && (at = origin + (uintptr_t)data) >= part.end))
             break;
         size_t wanted = min_size(part.end - at, WORLD_READ_BUFFER_BYTES);
-        if (!pages_may_read_blind(process, wanted))
+        if (!pages_may_read_blind(memory, wanted))
             break;
         if ((count = os_call(SYS_pread64, fd, buffer, wanted, at - origin)) > 0)
             visit(argument, at, buffer, (size_t)count);
     }
     if (count < 0)
-        world_fail(&process->world, "a mapped file cannot be read");
+        world_fail(memory->world, "a mapped file cannot be read");
     os_close((int)fd);
     return true;
 }

@@ -1,10 +1,8 @@
 #include "scan/memory/written.h"
 
-#include "scan/kernel/handed.h"
+#include "base/task.h"
 #include "scan/memory/copy.h"
 #include "scan/memory/pagemap.h"
-#include "scan/memory/pages.h"
-#include "scan/roots.h"
 
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
@@ -20,7 +18,7 @@
 enum { WP_UNPOPULATED = 1 << 13, WP_ASYNC = 1 << 15, MOST_PIECES = 256 };
 
 struct look {
-    struct process *process;
+    struct memory *memory;
     struct root root; /* what to report, but for its range */
     struct range within;
     root_fn *visit; /* NULL to report nothing */
@@ -47,34 +45,34 @@ static void scan_written(struct look *look, struct range pages)
         .all_of = PAGES_WRITTEN,
         .any_of = PAGES_PRESENT | PAGES_SWAPPED,
         .reported = PAGES_WRITTEN,
-        .protect = !look->process->frozen,
+        .protect = !memory_is_frozen(look->memory),
     };
-    if (!pagemap_scan(look->process->pages.pagemap, pages, query, report, look))
-        world_fail(&look->process->world, LOST_TRACK);
+    if (!pagemap_scan(look->memory->pagemap, pages, query, report, look))
+        world_fail(look->memory->world, LOST_TRACK);
 }
 
-static bool enrol(struct process *process, struct range pages)
+static bool enrol(struct memory *memory, struct range pages)
 {
     struct uffdio_register request = {
         .range = {pages.start, range_bytes(pages)},
         .mode = UFFDIO_REGISTER_MODE_WP,
     };
-    return os_call(SYS_ioctl, process->tracking.userfaultfd, UFFDIO_REGISTER, &request) == 0;
+    return os_call(SYS_ioctl, memory->tracking.userfaultfd, UFFDIO_REGISTER, &request) == 0;
 }
 
 static void unprotect(void *argument, struct range run, uint64_t categories)
 {
     (void)categories;
-    struct process *process = argument;
+    struct memory *memory = argument;
     struct uffdio_writeprotect request = {.range = {run.start, range_bytes(run)}};
-    if (os_call(SYS_ioctl, process->tracking.userfaultfd, UFFDIO_WRITEPROTECT, &request) != 0)
-        world_fail(&process->world, LOST_TRACK);
+    if (os_call(SYS_ioctl, memory->tracking.userfaultfd, UFFDIO_WRITEPROTECT, &request) != 0)
+        world_fail(memory->world, LOST_TRACK);
 }
 
 /* Passes over whatever is not enrolled. When mremap() merges a mapping with a tracked one, Linux
  * ends the tracking but leaves that one's pages flagged as protected. A write then makes such a
  * page writable and keeps the flag, so it would look clean for ever. */
-static void arm(struct process *process, struct range pages)
+static void arm(struct memory *memory, struct range pages)
 {
     static const struct page_query flagged = {
         .all_of = PAGES_TRACKED,
@@ -82,19 +80,19 @@ static void arm(struct process *process, struct range pages)
         .none_of = PAGES_WRITTEN,
         .reported = PAGES_TRACKED,
     };
-    if (!pagemap_scan(process->pages.pagemap, pages, flagged, unprotect, process))
-        world_fail(&process->world, LOST_TRACK);
-    scan_written(&(struct look){.process = process}, pages);
+    if (!pagemap_scan(memory->pagemap, pages, flagged, unprotect, memory))
+        world_fail(memory->world, LOST_TRACK);
+    scan_written(&(struct look){.memory = memory}, pages);
 }
 
 static void report_untracked(void *argument, struct range run, uint64_t categories)
 {
     struct look *look = argument;
     /* A root that lost its tracking is left for the stop: it may be anything by now. */
-    if (!look->process->frozen && look->root.kind != ROOT_HEAP)
+    if (!memory_is_frozen(look->memory) && look->root.kind != ROOT_HEAP)
         return;
-    if (!look->process->frozen && enrol(look->process, run))
-        arm(look->process, run);
+    if (!memory_is_frozen(look->memory) && enrol(look->memory, run))
+        arm(look->memory, run);
     report(look, run, categories);
 }
 
@@ -108,19 +106,18 @@ static void look_at(void *argument, struct range range)
     static const struct page_query untracked = {.none_of = PAGES_TRACKED,
                                                 .reported = PAGES_TRACKED};
     struct look *look = argument;
-    struct process *process = look->process;
+    struct memory *memory = look->memory;
     struct range pages = os_pages_around(look->within = range);
-    size_t step = process->frozen ? range_bytes(pages) : piece_bytes(pages);
-    for (uintptr_t at = pages.start; at < pages.end && !world_failure(&process->world);
-         at += step) {
+    size_t step = memory_is_frozen(memory) ? range_bytes(pages) : piece_bytes(pages);
+    for (uintptr_t at = pages.start; at < pages.end && !world_failure(memory->world); at += step) {
         struct range piece = {at, min_size(at + step, pages.end)};
-        if (!pagemap_scan(process->pages.pagemap, piece, untracked, report_untracked, look))
-            world_fail(&process->world, LOST_TRACK);
+        if (!pagemap_scan(memory->pagemap, piece, untracked, report_untracked, look))
+            world_fail(memory->world, LOST_TRACK);
         scan_written(look, piece);
     }
 }
 
-static bool open_userfaultfd(struct process *process)
+static bool open_userfaultfd(struct memory *memory)
 {
     long fd = os_call(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY);
     if (fd < 0)
@@ -130,79 +127,63 @@ static bool open_userfaultfd(struct process *process)
         os_close((int)fd);
         return false;
     }
-    process->tracking.userfaultfd = (int)fd;
+    memory->tracking.userfaultfd = (int)fd;
     return true;
 }
 
-static void note_any(void *found, struct range run, uint64_t categories)
+bool written_track(struct memory *memory)
 {
-    (void)run, (void)categories;
-    *(bool *)found = true;
-}
-
-bool written_track(struct world *world)
-{
-    struct process *process = process_of(world);
-    /* A mapping can belong to one userfaultfd only, and the program's own comes first. */
-    if (!task_has_own_descriptors() || handed_has_userfaultfd() || !copy_is_atomic())
+    if (!task_has_own_descriptors() || !copy_is_atomic())
         return false;
-    pages_open(process);
-    if (process->pages.pagemap < 0 || !process->pages.can_scan || !open_userfaultfd(process))
+    memory_open(memory);
+    if (memory->pagemap < 0 || !memory->can_scan || !open_userfaultfd(memory))
         return false;
-    process->tracking.roots.count = process->deferred.count = 0;
-    process->tracking.roots_listed = process->tracking.roots_armed = false;
-    struct look look = {.process = process, .root.kind = ROOT_HEAP};
-    process->each_heap_range(look_at, &look);
+    memory->tracking.roots.count = memory->deferred.count = 0;
+    memory->tracking.roots_listed = memory->tracking.roots_armed = false;
+    struct look look = {.memory = memory, .root.kind = ROOT_HEAP};
+    memory->each_heap_range(look_at, &look);
 
-    bool works = false;
-    struct range first_page = {process->heap.start, process->heap.start + os_page_bytes()};
-    pagemap_scan(process->pages.pagemap, first_page,
-                 (struct page_query){.all_of = PAGES_TRACKED, .reported = PAGES_TRACKED}, note_any,
-                 &works);
+    bool works = pagemap_is(memory->pagemap, memory->heap.start, PAGES_TRACKED);
     if (!works)
-        written_untrack(world);
+        written_untrack(memory);
     return works;
 }
 
 /* A root is enrolled in the stop. Afterwards its place may be part of a larger mapping, which
  * enrolling would split so that mremap() fails, or of a shared one, which tracking cannot cover. */
-void written_note_root(struct process *process, const struct mapping *mapping,
-                       const struct root *root)
+void written_enrol_root(struct memory *memory, const struct mapping *mapping,
+                        const struct root *root)
 {
+    TG_ASSERT(memory_is_frozen(memory));
     bool is_private = mapping->kind == MAPPING_ANONYMOUS ||
                       (mapping->kind == MAPPING_PRIVATE_FILE && (mapping->protection & PROT_WRITE));
     /* Whole pages only: a dead part of a stack next to it is not read, and may come to life. */
     struct range pages = os_pages_within(root->range);
-    if (process->tracking.userfaultfd >= 0 && !process->tracking.roots_listed && is_private &&
+    if (memory->tracking.userfaultfd >= 0 && !memory->tracking.roots_listed && is_private &&
         root->kind == ROOT_MAPPING && range_bytes(root->range) >= TRACKED_FROM_BYTES &&
-        enrol(process, pages))
-        (void)array_push(&process->tracking.roots, pages);
+        enrol(memory, pages))
+        (void)array_push(&memory->tracking.roots, pages);
 }
 
-/* Passes on a root, less the tracked pages that were not written. */
-static void look_at_root(void *argument, const struct root *root)
+void written_trim_root(struct memory *memory, const struct root *root, root_fn *visit,
+                       void *argument)
 {
-    struct look *look = argument;
-    const range_list *tracked = &look->process->tracking.roots;
+    TG_ASSERT(memory_is_frozen(memory));
+    struct look look = {memory, *root, {0}, visit, argument};
+    const range_list *tracked = &memory->tracking.roots;
     struct root rest = *root;
-    size_t low = 0, high = root->is_copy ? 0 : tracked->count, count = high;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (tracked->items[middle].end <= root->range.start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t count = tracked->count,
+           low = array_search(tracked->items, count, sizeof *tracked->items, root->range.start);
+    low -= low && tracked->items[low - 1].end > root->range.start;
     for (; low < count && tracked->items[low].start < root->range.end; low++) {
         struct range part = range_overlap(root->range, tracked->items[low]);
         struct root before = rest;
         before.range.end = min_size(part.start + sizeof(uintptr_t), part.end);
-        look->visit(look->argument, &before);
-        look->root = *root;
-        look_at(look, part);
+        visit(argument, &before);
+        look_at(&look, part);
         rest.range.start = max_size(part.end - sizeof(uintptr_t), part.start);
     }
-    look->visit(look->argument, &rest);
+    visit(argument, &rest);
 }
 
 static void report_range(void *argument, struct range range)
@@ -211,47 +192,44 @@ static void report_range(void *argument, struct range range)
     report(look, look->within = range, 0);
 }
 
-void written_each(struct world *world, root_fn *visit, void *argument)
+void written_each(struct memory *memory, root_fn *visit, void *argument)
 {
-    struct process *process = process_of(world);
-    const range_list *roots = &process->tracking.roots;
-    struct look look = {process, {.kind = ROOT_HEAP, .name = ""}, {0}, visit, argument};
-    process->each_heap_range(look_at, &look);
-    if (process->frozen)
-        roots_each_fragile(world, report_range, &look);
+    const range_list *roots = &memory->tracking.roots;
+    struct look look = {memory, {.kind = ROOT_HEAP, .name = ""}, {0}, visit, argument};
+    memory->each_heap_range(look_at, &look);
+    if (memory_is_frozen(memory))
+        memory_each_fragile(memory, report_range, &look);
 
     look.root.kind = ROOT_MAPPING;
-    if (process->frozen) {
-        for (size_t i = 0; i < process->deferred.count; i++)
-            report_range(&look, process->deferred.items[i]);
-        roots_each(world, ROOTS_ALL, look_at_root, &look);
+    if (memory_is_frozen(memory)) {
+        for (size_t i = 0; i < memory->deferred.count; i++)
+            report_range(&look, memory->deferred.items[i]);
         return;
     }
     for (size_t i = 0; i < roots->count; i++) {
-        if (process->tracking.roots_armed)
+        if (memory->tracking.roots_armed)
             look_at(&look, roots->items[i]);
         else
-            arm(process, roots->items[i]);
+            arm(memory, roots->items[i]);
     }
-    process->tracking.roots_armed = true;
+    memory->tracking.roots_armed = true;
 }
 
 static void end_tracking(void *argument, struct range range)
 {
-    const struct process *process = argument;
+    const struct memory *memory = argument;
     for (uintptr_t at = range.start; at < range.end; at += piece_bytes(range)) {
         struct uffdio_range piece = {at, min_size(piece_bytes(range), range.end - at)};
-        os_call(SYS_ioctl, process->tracking.userfaultfd, UFFDIO_UNREGISTER, &piece);
+        os_call(SYS_ioctl, memory->tracking.userfaultfd, UFFDIO_UNREGISTER, &piece);
     }
 }
 
-void written_untrack(struct world *world)
+void written_untrack(struct memory *memory)
 {
-    struct process *process = process_of(world);
-    if (process->tracking.userfaultfd < 0)
+    if (memory->tracking.userfaultfd < 0)
         return;
     /* Closing alone would do, but holds up the program's page faults for all of the time. */
-    process->each_heap_range(end_tracking, process);
-    os_close(process->tracking.userfaultfd);
-    process->tracking.userfaultfd = -1;
+    memory->each_heap_range(end_tracking, memory);
+    os_close(memory->tracking.userfaultfd);
+    memory->tracking.userfaultfd = -1;
 }

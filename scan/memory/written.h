@@ -5,12 +5,17 @@
  * nothing would ever show as written. So every look first asks what is tracked. */
 #pragma once
 
-#include "scan/process.h"
+#include "scan/memory/memory.h"
 
-bool written_track(struct world *world);
-void written_each(struct world *world, root_fn *visit, void *argument);
-void written_untrack(struct world *world);
+bool written_track(struct memory *memory);
+/* As the world's each_written(), but in a stop it leaves the roots to written_trim_root(). */
+void written_each(struct memory *memory, root_fn *visit, void *argument);
+void written_untrack(struct memory *memory);
 
 /* The first listing of a tracked cycle shows each of its roots here. */
-void written_note_root(struct process *process, const struct mapping *mapping,
-                       const struct root *root);
+void written_enrol_root(struct memory *memory, const struct mapping *mapping,
+                        const struct root *root);
+
+/* In a stop: passes on a root, less the tracked pages that were not written. */
+void written_trim_root(struct memory *memory, const struct root *root, root_fn *visit,
+                       void *argument);

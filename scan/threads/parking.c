@@ -8,9 +8,9 @@
 #include <linux/futex.h>
 
 #define CLOSED ((struct parked *)1)
-#define ERRAND_STACK_BYTES (256 * KIB)
+#define CALL_STACK_BYTES (256 * KIB)
 
-/* Errands wake only the threads that can be asked to run one. */
+/* A call wakes only the runners: the threads that are usually asked to make it. */
 enum { WAKE_ALL = 1, WAKE_RUNNERS = 2 };
 
 typedef void handler_fn(int, siginfo_t *, void *);
@@ -23,12 +23,13 @@ static _Atomic uint32_t arrived, awaited, installations;
 static _Atomic bool main_is_parked, shuns_alternate_stacks;
 static _Atomic uint32_t news; /* changes whenever a waiting thread has something to look at */
 
+/* What parking_run_on() asks of a stopped thread. */
 static struct {
     _Atomic uint32_t tid; /* who is to run it, and 0 once it has; releases the rest */
     void (*body)(void *);
     void *argument;
     char *stack;
-} errand;
+} call;
 
 void stop_set_hooks(const struct stop_hooks *new_hooks)
 {
@@ -41,17 +42,16 @@ static void announce(unsigned audience)
     os_call(SYS_futex, &news, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, NULL, NULL, audience);
 }
 
-static void wait_for_news(uint32_t seen, int tid, bool runs_errands)
+static void wait_for_news(uint32_t seen, int tid, bool is_runner)
 {
     static ucontext_t unused;
-    if (atomic_load(&errand.tid) == (uint32_t)tid) {
-        arch_call_on_stack(&unused, errand.stack + ERRAND_STACK_BYTES, errand.body,
-                           errand.argument);
-        atomic_store(&errand.tid, 0);
-        os_wake(&errand.tid, 1);
+    if (atomic_load(&call.tid) == (uint32_t)tid) {
+        arch_call_on_stack(&unused, call.stack + CALL_STACK_BYTES, call.body, call.argument);
+        atomic_store(&call.tid, 0);
+        os_wake(&call.tid, 1);
     }
     os_call(SYS_futex, &news, FUTEX_WAIT_BITSET_PRIVATE, seen, NULL, NULL,
-            runs_errands ? WAKE_ALL | WAKE_RUNNERS : WAKE_ALL);
+            is_runner ? WAKE_ALL | WAKE_RUNNERS : WAKE_ALL);
 }
 
 void stop_yield_to_main_thread(uint64_t mask)
@@ -199,14 +199,14 @@ void parking_await(uint32_t count, uint64_t deadline_ns)
 
 bool parking_run_on(int tid, bool is_runner, void (*body)(void *), void *argument)
 {
-    if (!errand.stack && !(errand.stack = own_map(ERRAND_STACK_BYTES)))
+    if (!call.stack && !(call.stack = own_map(CALL_STACK_BYTES)))
         return false;
-    errand.body = body;
-    errand.argument = argument;
-    atomic_store(&errand.tid, (uint32_t)tid);
+    call.body = body;
+    call.argument = argument;
+    atomic_store(&call.tid, (uint32_t)tid);
     announce(is_runner ? WAKE_RUNNERS : WAKE_ALL);
-    while (atomic_load(&errand.tid))
-        os_wait(&errand.tid, (uint32_t)tid, OS_NO_DEADLINE);
+    while (atomic_load(&call.tid))
+        os_wait(&call.tid, (uint32_t)tid, OS_NO_DEADLINE);
     return true;
 }
 

@@ -1,11 +1,52 @@
-/* The stop signal's handler: where threads wait out a stop. For scan/threads/stop.c.
+/* The stop signal's handler: where threads wait out a stop.
+ *
+ * The stop signal is glibc's SIGSETXID, which libc lets no program block, handle or wait for. Ours
+ * are queued (SI_QUEUE); glibc's own (SI_TKILL) are passed on to its handler, and every signal is
+ * blocked in ours.
  *
  * A thread parks by pushing a record on its own stack onto a list, which is closed between stops.
  * So a signal that comes late either finds the list closed or parks its thread for a later stop,
  * which is just as good, and no stop needs a number. */
 #pragma once
 
-#include "scan/threads/stop.h"
+#include "base/stopped.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+enum {
+    STOP_SIGNAL = 33,
+    STOP_ALTERNATE_STACK_BYTES = 8 << 10, /* the least that holds a signal frame and our handler */
+};
+
+/* Each hook runs in the handler, on the program's stack, with every signal blocked. */
+struct stop_hooks {
+    /* Last thing before the handler returns from any signal that is not glibc's. */
+    void (*interrupted)(ucontext_t *context);
+    /* A queued signal that is not a stop: someone knocks. */
+    void (*knocked)(const siginfo_t *info);
+};
+
+void stop_set_hooks(const struct stop_hooks *hooks);
+
+/* Puts our handler in place. glibc replaces it once, as it creates its first thread. */
+bool stop_install_handler(void);
+
+/* Our handler runs on a thread's alternate stack, as Go requires. After this, which is for a
+ * program that has too small a one, it is installed not to. Returns whether that is news. */
+bool stop_shun_alternate_stacks(void);
+
+/* Before a thread that blocked every signal for a stop goes back to this mask. The kernel would
+ * have given a signal for the process to the main thread, so this lets that one resume first. */
+void stop_yield_to_main_thread(uint64_t mask);
+
+/* What a requester does while it waits: sleeps until *word != expected, and serves
+ * parking_run_on(). */
+void stop_requester_wait(const _Atomic uint32_t *word, uint32_t expected);
+/* Call after changing the word that a requester waits on. */
+void stop_requester_wake(void);
+
+/* The rest is for scan/threads/stop.c. */
 
 struct parked {
     struct stopped_thread thread;

@@ -43,81 +43,61 @@ static bool reaches_entry(const struct stopped_thread *thread, struct range stac
                    : glibc_holds_code(walk.pcs[0]) && glibc_holds_code(walk.pcs[1]);
 }
 
-void stacks_add_claim(struct process *process, struct range range, int tid)
-{
-    if (range.start < range.end && !array_push(&process->claims, (struct claim){range, tid}))
-        world_fail(&process->world, "no memory is left for the list of roots");
-}
+struct survey {
+    stack_part_fn *visit;
+    void *argument;
+};
 
-static void claim_live(struct process *process, const struct stopped_thread *thread,
-                       struct range stack, bool is_main)
+/* The stopped threads by thread pointer, which lies in or just after the descriptor. */
+static ARRAY_OF(struct stopped_thread) sorted;
+
+static void split_stack(const struct survey *survey, const struct stopped_thread *thread,
+                        struct range stack, bool is_main)
 {
     uintptr_t live = stack.start;
     if (reaches_entry(thread, stack, is_main))
         live = max_size(live, arch_context_sp(thread->context) -
                                   (thread->by_signal ? ARCH_RED_ZONE_BYTES : 0));
-    stacks_add_claim(process, (struct range){stack.start, live}, 0);
-    stacks_add_claim(process, (struct range){live, stack.end}, thread->tid);
+    survey->visit(survey->argument, (struct range){stack.start, live}, 0);
+    survey->visit(survey->argument, (struct range){live, stack.end}, thread->tid);
 }
 
-/* The threads are sorted by thread pointer, which lies in or just after the descriptor. */
-static const struct stopped_thread *find_stopped(const struct process *process,
-                                                 const struct glibc_thread *thread)
+static void split_glibc_stack(void *argument, const struct glibc_thread *thread)
 {
-    const struct stopped_thread *stopped = process->by_thread_pointer.items;
-    size_t low = 0, high = process->by_thread_pointer.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (stopped[middle].thread_pointer < thread->descriptor.start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < process->by_thread_pointer.count && stopped[low].tid == thread->tid ? &stopped[low]
-                                                                                     : NULL;
-}
-
-static void claim_glibc_stack(void *argument, const struct glibc_thread *thread)
-{
-    struct process *process = argument;
+    const struct survey *survey = argument;
     struct range stack = thread->stack;
     if (!range_bytes(stack))
         return;
     if (thread->tid) {
-        const struct stopped_thread *stopped = find_stopped(process, thread);
-        if (stopped)
-            claim_live(process, stopped, stack, false);
+        size_t at = array_search(sorted.items, sorted.count, sizeof *sorted.items,
+                                 thread->descriptor.start);
+        if (at < sorted.count && sorted.items[at].tid == thread->tid)
+            split_stack(survey, &sorted.items[at], stack, false);
         return;
     }
     /* Only the descriptor of a thread that has exited matters: it holds the result and the dtv. */
-    stacks_add_claim(process, (struct range){stack.start, thread->descriptor.start}, 0);
-    stacks_add_claim(process, (struct range){thread->descriptor.end, stack.end}, 0);
+    survey->visit(survey->argument, (struct range){stack.start, thread->descriptor.start}, 0);
+    survey->visit(survey->argument, (struct range){thread->descriptor.end, stack.end}, 0);
     if (thread->cached)
-        stacks_add_claim(process, thread->spent, 0);
+        survey->visit(survey->argument, thread->spent, 0);
 }
 
-static void claim_main_stack(struct process *process)
+void stacks_each_part(const struct stopped_world *stopped, const struct mappings *mappings,
+                      stack_part_fn *visit, void *argument)
 {
-    const struct mapping *mapping = mappings_from(&process->mappings, (uintptr_t)__libc_stack_end);
-    if (!mapping || (process->mappings.from_proc && strcmp(mapping->name, "[stack]") != 0))
+    struct survey survey = {visit, argument};
+    const struct mapping *first = mappings_from(mappings, (uintptr_t)__libc_stack_end);
+    bool is_stack = first && (!mappings->from_proc || strcmp(first->name, "[stack]") == 0);
+    sorted.count = 0;
+    if (!stopped->threads.count || !array_reserve(&sorted, stopped->threads.count))
         return;
-    for (size_t i = 0; i < process->stopped.threads.count; i++) {
-        const struct stopped_thread *thread = &process->stopped.threads.items[i];
-        if (thread->tid == process->pid &&
-            range_holds(mapping->range, arch_context_sp(thread->context)))
-            claim_live(process, thread, mapping->range, true);
+    for (size_t i = 0; i < stopped->threads.count; i++) {
+        const struct stopped_thread *thread = &stopped->threads.items[i];
+        sorted.items[sorted.count++] = *thread;
+        if (is_stack && thread->tid == stopped->pid &&
+            range_holds(first->range, arch_context_sp(thread->context)))
+            split_stack(&survey, thread, first->range, true);
     }
-}
-
-void stacks_claim(struct process *process)
-{
-    __auto_type sorted = &process->by_thread_pointer;
-    size_t count = process->stopped.threads.count;
-    sorted->count = 0;
-    if (!count || !array_reserve(sorted, count))
-        return;
-    memcpy(sorted->items, process->stopped.threads.items, count * sizeof *sorted->items);
-    array_sort(sorted->items, sorted->count = count, sizeof *sorted->items);
-    claim_main_stack(process);
-    glibc_threads_each(claim_glibc_stack, process);
+    array_sort(sorted.items, sorted.count, sizeof *sorted.items);
+    glibc_threads_each(split_glibc_stack, &survey);
 }

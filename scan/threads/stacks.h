@@ -5,10 +5,12 @@
  * the thread's entry without leaving that stack. In any doubt the whole stack is a root. */
 #pragma once
 
-#include "scan/process.h"
+#include "base/stopped.h"
+#include "scan/memory/mappings.h"
 
-/* Adds the dead and the live parts to process->claims. In a stop or in the clone. */
-void stacks_claim(struct process *process);
+/* With a tid the part is that thread's live stack. With 0 it is dead, and no root. */
+typedef void stack_part_fn(void *argument, struct range part, int tid);
 
-/* Any other memory that is no root. */
-void stacks_add_claim(struct process *process, struct range range, int tid);
+/* In a stop or in the clone. A part may be empty. */
+void stacks_each_part(const struct stopped_world *stopped, const struct mappings *mappings,
+                      stack_part_fn *visit, void *argument);

@@ -1,9 +1,7 @@
-/* Listing threads and summoning them until a whole listing shows none that is still running. */
 #include "scan/threads/stop.h"
 
 #include "base/os.h"
 #include "base/task.h"
-#include "scan/threads/parking.h"
 #include "scan/threads/sharers.h"
 #include "scan/threads/thread_list.h"
 
@@ -36,17 +34,8 @@ static struct {
 
 static struct known_thread *find(uintptr_t tid)
 {
-    size_t low = 0, high = stop.sorted;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (stop.known.items[middle].tid == tid)
-            return &stop.known.items[middle];
-        if (stop.known.items[middle].tid < tid)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    size_t at = array_search(stop.known.items, stop.sorted, sizeof *stop.known.items, tid);
+    return at < stop.sorted && stop.known.items[at].tid == tid ? &stop.known.items[at] : NULL;
 }
 
 static void settle(struct known_thread *thread)
@@ -166,7 +155,7 @@ static reason list_stopped(struct stopped_world *world, const struct stopped_thr
     count_arrivals();
     if (!array_reserve(&world->threads, stop.arrivals + 1))
         return NO_MEMORY;
-    /* The one that runs errands comes last. */
+    /* The runner comes last. */
     for (const struct parked *parked = stop.seen; parked; parked = parked->next)
         world->threads.items[world->threads.count++] = parked->thread;
     if (requester)
@@ -180,9 +169,21 @@ static bool blocks_signal(int tid, bool proc_usable)
     return state == THREAD_DEAF || state == THREAD_MASKED;
 }
 
+static bool run_on(const struct stopped_world *world, size_t index, void (*body)(void *),
+                   void *argument)
+{
+    int tid = world->threads.items[index].tid;
+    if (tid != os_tid())
+        return parking_run_on(tid, index + 1 == world->threads.count, body, argument);
+    body(argument);
+    return true;
+}
+
 reason stop_world(struct stopped_world *world, const struct stopped_thread *requester)
 {
+    world->pid = os_pid();
     world->proc_usable = thread_list_has_proc();
+    world->run_on = run_on;
     /* Nobody else need wait for a thread that is known not to come. */
     if (stop.deaf_tid && (!requester || requester->tid != stop.deaf_tid) &&
         blocks_signal(stop.deaf_tid, world->proc_usable))
@@ -209,14 +210,4 @@ void stop_resume(struct stopped_world *world)
 {
     world->threads.count = 0;
     parking_release();
-}
-
-bool stop_run_on_thread(const struct stopped_world *world, size_t index, void (*body)(void *),
-                        void *argument)
-{
-    int tid = world->threads.items[index].tid;
-    if (tid != os_tid())
-        return parking_run_on(tid, index + 1 == world->threads.count, body, argument);
-    body(argument);
-    return true;
 }

@@ -3,11 +3,10 @@
 #include "base/emulator.h"
 #include "base/os.h"
 #include "base/print.h"
+#include "base/proc_text.h"
 #include "scan/threads/glibc_threads.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 
 bool thread_list_has_proc(void)
@@ -25,18 +24,9 @@ bool thread_list_has_proc(void)
     return fd >= 0;
 }
 
-static bool add_entries(tid_list *tids, const char *entries, size_t bytes)
+static bool add_tid(void *list, int tid)
 {
-    for (size_t at = 0; at < bytes;) {
-        const struct dirent64 *entry = (const void *)(entries + at);
-        uintptr_t tid = 0;
-        for (const char *digit = entry->d_name; *digit >= '0' && *digit <= '9'; digit++)
-            tid = 10 * tid + (uintptr_t)(*digit - '0');
-        if (tid && !array_push(tids, tid))
-            return false;
-        at += entry->d_reclen;
-    }
-    return true;
+    return array_push((tid_list *)list, (uintptr_t)tid);
 }
 
 /* Unlike a listing, the link count is exact. */
@@ -49,16 +39,13 @@ static size_t count_threads(long directory)
 
 static bool load_from_proc(tid_list *tids)
 {
-    long fd = os_open("/proc/self/task"), bytes;
+    long fd = os_open("/proc/self/task");
     if (fd < 0)
         return false;
     size_t before = count_threads(fd);
-    _Alignas(struct dirent64) char entries[8 * KIB];
-    while ((bytes = os_call(SYS_getdents64, fd, entries, sizeof entries)) > 0 &&
-           add_entries(tids, entries, (size_t)bytes))
-        continue;
     /* A listed thread that exits makes the listing skip another, and lowers the later count. */
-    bool complete = bytes == 0 && max_size(before, count_threads(fd)) <= tids->count;
+    bool complete = proc_text_each_entry(fd, add_tid, tids) &&
+                    max_size(before, count_threads(fd)) <= tids->count;
     os_close((int)fd);
     return complete;
 }
@@ -84,29 +71,15 @@ bool thread_list_load(tid_list *tids, bool from_proc)
     return glibc_threads_each(add_glibc_thread, &list) && list.fits;
 }
 
-static const char *field(const char *status, const char *label)
-{
-    const char *at = strstr(status, label);
-    return at ? at + strlen(label) : "";
-}
-
-static bool mask_has(const char *hex, int signal)
-{
-    size_t digits = strspn(hex, "0123456789abcdef"), from_end = (size_t)(signal - 1) / 4;
-    if (digits <= from_end)
-        return false;
-    char digit = hex[digits - 1 - from_end];
-    return (digit <= '9' ? digit - '0' : digit - 'a' + 10) >> (signal - 1) % 4 & 1;
-}
-
 enum thread_state thread_state_parse(const char *status, int signal)
 {
-    char state = *field(status, "\nState:\t");
-    bool blocks = mask_has(field(status, "\nSigBlk:\t"), signal);
-    bool is_io_worker = strncmp(status, "Name:\tiou-", strlen("Name:\tiou-")) == 0 && blocks;
-    if (state == 'Z' || state == 'X' || is_io_worker)
+    const char *line = proc_text_line(status, "State:\t"), *state = line ? line : "";
+    uint64_t mask;
+    bool blocks = proc_text_field(status, "SigBlk:", 16, &mask) && mask >> (signal - 1) & 1;
+    bool is_io_worker = blocks && proc_text_starts(status, "Name:\tiou-");
+    if (*state == 'Z' || *state == 'X' || is_io_worker)
         return THREAD_GONE;
-    return !blocks ? THREAD_BUSY : state == 'S' ? THREAD_DEAF : THREAD_MASKED;
+    return !blocks ? THREAD_BUSY : *state == 'S' ? THREAD_DEAF : THREAD_MASKED;
 }
 
 enum thread_state thread_state_of(int tid, int signal, bool from_proc)

@@ -1,7 +1,7 @@
 /* One step at a time up a stack. [unwind-is-safe] of scan/unwind/unwind.h holds here too. */
 #pragma once
 
-#include "scan/threads/stop.h"
+#include "base/stopped.h"
 #include "scan/unwind/arch.h"
 #include "scan/unwind/rules.h"
 

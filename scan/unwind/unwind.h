@@ -5,7 +5,7 @@
  * a stop, in a task and in the clone. It needs 2 KiB of stack. */
 #pragma once
 
-#include "scan/threads/stop.h"
+#include "base/stopped.h"
 
 /* Visits the frames, innermost first and across signal frames, until visit() returns false. `sp` is
  * the lowest address of the frame. `pc` is a return address, or in a frame that a signal

@@ -3,6 +3,7 @@
  * sanitizers: none, since the walks read other functions' frames. */
 #include "base/arch.h"
 #include "base/os.h"
+#include "scan/threads/parking.h"
 #include "scan/unwind/cursor.h"
 #include "scan/unwind/unwind.h"
 #include "tests/unit/suite.h"
