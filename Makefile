@@ -22,6 +22,9 @@ COMPILE_CXX = $(CXX) $(TG_CPPFLAGS) $(CPPFLAGS) $(TG_CXXFLAGS) $(CXXFLAGS) -MMD 
 require = @$(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 || \
     { echo "$(1) is missing: install the package $(2)" >&2; exit 1; }
 
+# Flags for an inner make that uses every core, unless told otherwise, and goes on after a failure.
+SIDE_BY_SIDE = -s -k --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
 ALL :=
 TESTS :=
 
@@ -33,12 +36,12 @@ include $(sort $(wildcard */build.mk)) $(sort $(wildcard */*/build.mk))
 .PHONY: all test clean $(TESTS)
 all: $(ALL)
 
-# One suite at a time, even under -j, so that none is starved into a timeout by another.
+# Suites run side by side, so that one fills the cores while another waits. Each one's output stays
+# in one piece, and make names those that fail.
 test: all
-	@failed=; for suite in $(TESTS); do \
-	    echo "== $$suite"; $(MAKE) -s --no-print-directory $$suite || failed="$$failed $$suite"; \
-	done; \
-	[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
+	@$(MAKE) $(SIDE_BY_SIDE) --output-sync=recurse $(TESTS)
+
+$(TESTS): export SUITE = $@
 
 clean:
 	rm -rf $(BUILD)

@@ -4,6 +4,10 @@
 #   VERBOSE=1  also print the checks that pass
 set -u
 
+# make gives the target's name, which a runner that this one starts must not take for its own.
+suite_name=${SUITE-}
+unset SUITE
+
 # shellcheck disable=SC2034 # for the runners
 root=$(realpath -- "$(dirname -- "${BASH_SOURCE[0]}")/..")
 scratch=$(mktemp -d) || exit 2
@@ -52,6 +56,7 @@ suite_run() {
 
 # Prints the tally, and fails if any check did.
 suite_finish() {
+    [[ -z $suite_name ]] || printf '%s: ' "$suite_name"
     awk '{ count[$1]++ }
         END {
             printf "%d passed, %d failed, %d skipped\n", count["ok"], count["FAIL"], count["SKIP"]

@@ -8,9 +8,15 @@ LINT_PYTHON = $(sort $(filter-out tests/%,$(filter %.py,$(LINT_FILES)) \
     $(shell grep -lE '^.!/usr/bin/.*python3' $(LINT_FILES))))
 LINT_CHECKS := lint-format lint-layers lint-shell lint-python lint-headers lint-tidy lint-warnings
 
-.PHONY: lint format $(LINT_CHECKS)
+.PHONY: lint lint-deep format $(LINT_CHECKS)
 lint:
-	@$(MAKE) -s -k $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) $(LINT_CHECKS)
+	@$(MAKE) $(SIDE_BY_SIDE) $(LINT_CHECKS)
+
+# The analyzer follows paths through a function until it has spent a budget of nodes, and nearly all
+# of clang-tidy's time goes to the few functions that spend it. lint-deep has Clang's own budget.
+LINT_NODES := 10000
+lint-deep:
+	@$(MAKE) $(SIDE_BY_SIDE) BUILD=$(LINT)/deep LINT_NODES=225000 lint-tidy
 
 format:
 	@clang-format -i $(LINT_C)
@@ -27,8 +33,9 @@ lint-shell:
 lint-python:
 	@mypy --strict --scripts-are-modules --no-error-summary --cache-dir $(LINT)/mypy $(LINT_PYTHON)
 
+# A build that has WERROR already serves, and the tests then use it too.
 lint-warnings:
-	@$(MAKE) BUILD=$(LINT)/build WERROR=1 all bench-programs
+	@$(MAKE) BUILD=$(if $(WERROR),$(BUILD),$(LINT)/build) WERROR=1 all bench-programs
 
 lint-headers: $(patsubst %,$(LINT)/%.alone,$(filter %.h,$(LINT_C)))
 $(LINT)/%.alone: %
@@ -42,5 +49,6 @@ $(LINT)/%.tidy: % .clang-tidy
 	@mkdir -p $(@D)
 	$(CC) $(TG_CPPFLAGS) $(LINT_CPPFLAGS) -MM -MP -MF $@.d -MT $@ $<
 	clang-tidy --quiet --checks='clang-diagnostic-*' $< -- $(TG_CPPFLAGS) $(LINT_CPPFLAGS) \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(LINT_NODES) \
 	    $(if $(filter %.cc,$<),$(TG_CXXFLAGS),$(TG_CFLAGS)) 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@

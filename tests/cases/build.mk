@@ -20,16 +20,26 @@ $(BUILD)/tests/cases/%.so: tests/cases/%.c
 
 $(CASE_PLUGINS): %: %.so
 
-RUN_CASES = BUILD=$(BUILD) tests/cases/run $(BUILD)/libtracegc.so
+RUN_CASES = BUILD=$(BUILD) tests/cases/run
 FORCED_MARKINGS := incremental snapshot
+DEBUG_LIBRARY := $(BUILD)/debug/libtracegc.so
 
-.PHONY: cases test-cases $(FORCED_MARKINGS:%=test-cases-%)
+.PHONY: cases debug-library
 cases: $(CASES)
 
-test-cases: $(BUILD)/libtracegc.so cases
-	$(RUN_CASES)
+debug-library:
+	$(MAKE) BUILD=$(BUILD)/debug CPPFLAGS='$(CPPFLAGS) -DTG_DEBUG=1' CFLAGS='$(CFLAGS) -O1' \
+	    $(DEBUG_LIBRARY)
 
-$(FORCED_MARKINGS:%=test-cases-%): test-cases-%: $(BUILD)/libtracegc.so cases
-	TRACEGC_OPTIONS=marking=$* $(RUN_CASES)
+test-cases: $(LIBRARY) cases
+	$(RUN_CASES) $(LIBRARY)
+
+# Small heaps are marked in one stop, so the other methods must be forced. These passes run the
+# library's assertions too. Both must find every root, and they share the other cases: a clone is
+# what a program might notice. test-matrix runs every pairing.
+FORCED_CASES_snapshot := 'root-*' 'proc-*'
+FORCED_CASES_incremental := 'root-*' 'reclaim-*'
+$(FORCED_MARKINGS:%=test-cases-%): test-cases-%: debug-library cases
+	TRACEGC_OPTIONS=marking=$* $(RUN_CASES) $(DEBUG_LIBRARY) $(FORCED_CASES_$*)
 
 TESTS += test-cases $(FORCED_MARKINGS:%=test-cases-%)

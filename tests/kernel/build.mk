@@ -10,7 +10,11 @@ $(BUILD)/tests/kernel/calls: scan/sandbox/probe.c
 	sed -n 's/^ *{SYS_\([a-z0-9_]*\),.*/\1 SYS_\1/p' $< | sort -u | \
 	    $(CC) -E -P -include sys/syscall.h -x c - | grep . >$@
 
-test-kernel: $(KERNEL_SUBJECTS) $(BUILD)/tests/kernel/calls
-	BUILD=$(BUILD) tests/kernel/run
+.PHONY: test-kernel-all
+test-kernel test-kernel-all: $(KERNEL_SUBJECTS) $(BUILD)/tests/kernel/calls
+	BUILD=$(BUILD) tests/kernel/run '$(KERNEL_CHECKS)'
+
+# Each call is denied once in each way. The concurrent methods make the calls of a plain stop too.
+test-kernel: KERNEL_CHECKS := !(denied-stop-*|denied-incremental-inherited-*|denied-snapshot-seen-*)
 
 TESTS += test-kernel

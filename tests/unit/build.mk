@@ -11,12 +11,12 @@ UNIT_LINKS_runtime := runtime $(UNIT_LINKS_inspect)
 UNIT_TESTS := $(wildcard $(foreach room,$(UNIT_ROOMS),tests/$(room)/*_test.c tests/$(room)/*/*_test.c))
 unit_sources = $(filter $1/%,$(LIBRARY_SOURCES)) $(filter-out %_test.c,$(wildcard tests/$1/*.c))
 
-# A test runs with assertions, under the address and undefined-behaviour sanitizers, and where the
-# code has threads of its own also under the thread sanitizer. If it says "sanitizers: none", or is
-# emulated, it runs on the very objects of the library.
+# A test runs with assertions, under the address and undefined-behaviour sanitizers. If it says
+# "sanitizers: none", or is emulated, it runs on the very objects of the library. The thread sanitizer
+# is slow, so test-unit gives it only the test cases that are named "threads", and test-races all.
 UNITS_plain := $(if $(EMULATOR),$(UNIT_TESTS),$(shell grep -l 'sanitizers: none' $(UNIT_TESTS)))
 UNITS_address := $(filter-out $(UNITS_plain),$(UNIT_TESTS))
-UNITS_thread := $(filter tests/base/% tests/collector/%,$(UNITS_address))
+UNITS_thread := $(filter $(UNITS_address),$(shell grep -l 'tcase_create("threads")' $(UNIT_TESTS)))
 
 UNIT_FLAGS_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 UNIT_FLAGS_thread := -fsanitize=thread
@@ -50,13 +50,20 @@ $(BUILD)/tests/unit/requirements:
 	@mkdir -p $(@D) && touch $@
 
 # UNITS picks tests by the start of their path: make test-unit UNITS='scan/memory collector/race'
-UNIT_PROGRAMS := $(filter $(patsubst %,$(BUILD)/tests/%%,$(or $(UNITS),$(UNIT_ROOMS))), \
-    $(foreach variant,address thread plain,$(UNITS_$(variant):%.c=$(BUILD)/%-$(variant))))
+unit_programs = $(filter $(patsubst %,$(BUILD)/tests/%%,$(or $(UNITS),$(UNIT_ROOMS))), \
+    $(2:%.c=$(BUILD)/%-$1))
 
 # The sanitizers' runtimes cannot cope with every randomised layout of a recent kernel.
-test-unit: $(UNIT_PROGRAMS)
+RUN_UNITS = TSAN_OPTIONS=halt_on_error=1 \
+    xargs -r -n 1 -P $$(nproc) $(or $(EMULATOR),setarch --addr-no-randomize)
+
+test-unit: $(foreach variant,address plain thread,$(call unit_programs,$(variant),$(UNITS_$(variant))))
 	$(if $^,,$(error no unit test matches '$(UNITS)'))
-	printf '%s\n' $^ | TSAN_OPTIONS=halt_on_error=1 \
-	    xargs -n 1 -P $$(nproc) $(or $(EMULATOR),setarch --addr-no-randomize)
+	echo $(filter-out %-thread,$^) | $(RUN_UNITS)
+	echo $(filter %-thread,$^) | CK_RUN_CASE=threads $(RUN_UNITS)
+
+.PHONY: test-races
+test-races: $(call unit_programs,thread,$(UNITS_address))
+	echo $^ | $(RUN_UNITS)
 
 TESTS += test-unit

@@ -1,3 +1,6 @@
+# Between them: epoll, fork, signals, threads that come and go, and huge blocks.
+QUICK_WORKLOADS := nginx python-threads redis xz
+
 .PHONY: test-workloads test-workloads-stress test-matrix
 test-workloads: $(BUILD)/libtracegc.so
 	tests/workloads/run $<
@@ -5,16 +8,19 @@ test-workloads: $(BUILD)/libtracegc.so
 test-workloads-stress: $(BUILD)/libtracegc.so
 	tests/workloads/run --stress $<
 
+test-workloads-quick: $(BUILD)/libtracegc.so
+	tests/workloads/run --stress $< $(QUICK_WORKLOADS)
+
 # Too long for `make test`: every case and workload under each method, with and without stress,
 # and then the workloads under the audit.
 test-matrix: $(BUILD)/libtracegc.so cases
 	set -e; for method in auto stop $(FORCED_MARKINGS); do \
 	    export TRACEGC_OPTIONS=marking=$$method; echo $$TRACEGC_OPTIONS; \
-	    $(RUN_CASES); \
-	    TRACEGC_OPTIONS=$$TRACEGC_OPTIONS:stress=16M $(RUN_CASES); \
+	    $(RUN_CASES) $<; \
+	    TRACEGC_OPTIONS=$$TRACEGC_OPTIONS:stress=16M $(RUN_CASES) $<; \
 	    tests/workloads/run $<; \
 	    tests/workloads/run --stress $<; \
 	done
 	tests/workloads/run --audit $<
 
-TESTS += test-workloads-stress
+TESTS += test-workloads-quick

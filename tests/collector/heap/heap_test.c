@@ -194,9 +194,13 @@ Suite *test_suite(void)
     tcase_add_test(tests, multiplying_divides_exactly_throughout_a_span);
     tcase_add_test(tests, fast_free_accepts_only_the_start_of_a_block);
     tcase_add_loop_test(tests, random_use_keeps_contents_and_invariants, 0, 3);
-    tcase_add_test(tests, threads_free_each_others_blocks);
     tcase_add_test(tests, heap_steps_over_a_strangers_mapping);
     tcase_add_test(tests, large_block_grows_in_place_and_goes_back_when_freed);
     suite_add_tcase(suite, tests);
+
+    TCase *threads = tcase_create("threads");
+    tcase_add_checked_fixture(threads, fake_setup, NULL);
+    tcase_add_test(threads, threads_free_each_others_blocks);
+    suite_add_tcase(suite, threads);
     return suite;
 }

@@ -216,12 +216,17 @@ Suite *test_suite(void)
     Suite *suite = suite_create("marker");
     TCase *tests = tcase_create("marker");
     tcase_add_checked_fixture(tests, fake_setup, NULL);
-    tcase_add_loop_test(tests, parallel_marker_agrees_with_the_naive_one, 0, 12);
+    tcase_add_loop_test(tests, parallel_marker_agrees_with_the_naive_one, 0, 9);
     tcase_add_loop_test(tests, no_black_block_points_to_a_white_one_after_any_step, 0, 3);
     tcase_add_test(tests, verifier_finds_a_block_that_the_marker_missed);
     tcase_add_loop_test(tests, pointer_is_found_at_every_offset_of_a_block, 0, 2);
     tcase_add_loop_test(tests, every_width_of_vector_finds_a_pointer_at_every_offset, 0, 9);
     tcase_add_test(tests, filter_covers_a_heap_of_any_size);
     suite_add_tcase(suite, tests);
+
+    TCase *threads = tcase_create("threads");
+    tcase_add_checked_fixture(threads, fake_setup, NULL);
+    tcase_add_loop_test(threads, parallel_marker_agrees_with_the_naive_one, 9, 12);
+    suite_add_tcase(suite, threads);
     return suite;
 }
