@@ -1,5 +1,6 @@
 #include "inspect/root_labels.h"
 
+#include "base/elf.h"
 #include "base/os.h"
 #include "inspect/frames.h"
 #include "inspect/spaces.h"
@@ -52,10 +53,12 @@ static void label_frame(const struct labeller *labeller, enum snapshot_root_kind
     label->code_address = frame ? frame->return_address : 0;
 }
 
-static struct range executable_tls_offsets(const struct module *executable)
+static struct range executable_tls_offsets(void)
 {
-    for (size_t i = 0; executable && i < executable->segment_count; i++) {
-        const ElfW(Phdr) *segment = &executable->segments[i];
+    struct elf_object executable;
+    bool found = elf_object_at(getauxval(AT_ENTRY), &executable);
+    for (size_t i = 0; found && i < executable.segment_count; i++) {
+        const Elf64_Phdr *segment = &executable.segments[i];
         if (segment->p_type != PT_TLS)
             continue;
         uintptr_t start =
@@ -90,7 +93,7 @@ static bool label_thread_local(const struct stopped_thread *thread, struct snaps
     label->kind = SNAPSHOT_ROOT_THREAD_LOCAL;
     label->owner = (uint64_t)thread->tid;
     const struct module *executable = modules_at(getauxval(AT_ENTRY));
-    struct range offsets = executable_tls_offsets(executable);
+    struct range offsets = executable_tls_offsets();
     if (range_holds(offsets, (uintptr_t)offset)) {
         label->detail = executable->id;
         label->code_address = (uintptr_t)offset - offsets.start;

@@ -15,7 +15,7 @@ $(BUILD)/obj/library/%.o: %.c | $(BUILD)/obj/library/requirements
 	@mkdir -p $(@D)
 	$(COMPILE) $(LIBRARY_CFLAGS) -c $< -o $@
 
-$(BUILD)/obj/library/preload/foreign.o: LIBRARY_CFLAGS += -O2 -foptimize-sibling-calls
+$(BUILD)/obj/library/preload/redirect.o: LIBRARY_CFLAGS += -O2 -foptimize-sibling-calls
 $(BUILD)/obj/library/preload/forwarding.o: LIBRARY_CFLAGS += -fsemantic-interposition
 
 $(BUILD)/obj/library/requirements:
@@ -25,7 +25,7 @@ $(BUILD)/obj/library/requirements:
 # libgcc_s must precede libunwind, whose own _Unwind_* would take over the program's exceptions.
 $(LIBRARY): $(LIBRARY_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(LIBRARY_SONAME),-z,now,-z,nodelete,-z,defs \
-	    -o $@ $^ -Wl,--no-as-needed -lgcc_s -lunwind
+	    -o $@ $^ -Wl,--no-as-needed -lgcc_s -lunwind-generic
 	ln -sf $(@F) $(@D)/$(LIBRARY_SONAME)
 
 ALL += $(LIBRARY)

@@ -7,17 +7,15 @@
 
 #include "base/bits.h"
 
+#include <elf.h>
 #include <stdatomic.h>
 
 /* The code of the next definition's default version. Empty if there is none. */
 struct range next_find(const char *name);
 
-/* Edits the next definition's symbol table, so that whoever looks there finds `function`. */
-void next_redirect(const char *name, void *function);
-
-/* The same for every function that we export and that `is_wanted`, which then leads to ours. NEXT()
- * still finds the originals. One thread at a time may call these two. */
-void next_redirect_exports(bool (*is_wanted)(const char *name));
+/* Before a symbol's value is changed, by one thread at a time: NEXT() will still find the original.
+ * False if there is no room. */
+bool next_remember(const Elf64_Sym *symbol);
 
 /* Finds the function and stores it in *cache. Aborts if there is none. */
 __attribute__((cold, returns_nonnull)) void *next_resolve(void *_Atomic *cache, const char *name);

@@ -2,7 +2,7 @@
 
 #include "base/arch.h"
 #include "scan/threads/glibc_threads.h"
-#include "scan/unwind/unwind.h"
+#include "scan/unwind/cursor.h"
 
 #include <string.h>
 #include <sys/auxv.h>

@@ -76,9 +76,3 @@ static inline intptr_t unwind_arch_executable_tls(size_t bytes, size_t alignment
     return (intptr_t)align_up(2 * sizeof(void *), alignment);
 #endif
 }
-
-/* Takes libunwind's context too, which begins as a ucontext_t does. */
-static inline uintptr_t *unwind_arch_pc(void *context)
-{
-    return (uintptr_t *)((char *)context + UNWIND_PC_OFFSET);
-}

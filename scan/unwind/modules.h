@@ -6,8 +6,6 @@
 
 #include "base/bits.h"
 
-#include <link.h>
-
 enum { MODULE_MAX_BUILD_ID_BYTES = 32 };
 
 /* What tells an object from another that is later loaded in its place. */
@@ -20,11 +18,8 @@ struct module_identity {
 
 struct module {
     struct module_identity identity;
-    uint32_t id; /* not 0 */
-    /* These three point into the object, so they hold only while it is loaded. */
-    const ElfW(Phdr) * segments;
-    size_t segment_count;
-    uintptr_t unwind_index; /* .eh_frame_hdr, or 0 */
+    uint32_t id;            /* not 0 */
+    uintptr_t unwind_index; /* .eh_frame_hdr, while it is loaded, or 0 */
     char path[];            /* empty for the executable */
 };
 
@@ -35,8 +30,6 @@ const struct module *modules_at(uintptr_t address);
 void modules_each(void (*visit)(void *argument, const struct module *), void *argument);
 
 bool module_is_loaded(const struct module *module);
-/* The loaded object's first segment of this type, or an empty range. */
-struct range module_segment(const struct module *module, uint32_t type);
 
 /* Where ld.so lies. */
 struct range modules_loader_range(void);

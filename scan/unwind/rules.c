@@ -5,7 +5,6 @@
 #include "scan/unwind/arch.h"
 #include "scan/unwind/guard.h"
 
-#define UNW_LOCAL_ONLY
 #include <libunwind.h>
 #include <string.h>
 
@@ -21,30 +20,103 @@ struct row {
     unw_word_t value[ROW_LENGTH];
 };
 
+/* Exported for debuggers and profilers, but in no header. */
+int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t address, unw_dyn_info_t *,
+                                       unw_proc_info_t *, int wants_details, void *argument);
+
+/* Damaged data can send libunwind round in a circle. It loads a word for each byte that it reads.
+ */
+enum { MOST_LOADS = 1 << 17 };
+
+/* libunwind follows the lengths and pointers in .eh_frame blindly. So it is told that they lie in
+ * another process, and each of its loads comes through us. */
 struct question {
     struct unwind_rule rule;
-    const struct unwind_data *data;
+    uintptr_t readable_page;
+    size_t loads;
 };
 
 static struct catalog rules;
 
+static bool load_data(struct question *question, uintptr_t address, void *to, size_t bytes)
+{
+    for (uintptr_t page = align_down(address, os_page_bytes()); page < address + bytes;
+         page += os_page_bytes()) {
+        if (page != question->readable_page && !os_is_readable(page))
+            return false;
+        question->readable_page = page;
+    }
+    if (!range_holds(question->rule.module->identity.range, address) ||
+        ++question->loads > MOST_LOADS)
+        return false;
+    memcpy(to, (const void *)address, bytes);
+    return true;
+}
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *word, int writes,
+                         void *question)
+{
+    (void)space;
+    return !writes && load_data(question, address, word, sizeof *word) ? 0 : -UNW_EINVAL;
+}
+
+/* Only the instruction pointer matters, so every register holds that. */
+static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *word,
+                           int writes, void *question)
+{
+    (void)space, (void)number, (void)writes;
+    *word = ((const struct question *)question)->rule.address;
+    return 0;
+}
+
+static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *function,
+                         int wants_details, void *argument)
+{
+    /* Version 1 of .eh_frame_hdr, with the encodings that every linker chooses. */
+    enum { USUAL_FORMAT = 0x3b031b01 };
+    struct {
+        uint32_t format, frames_at, count;
+    } header;
+    const struct module *module = ((const struct question *)argument)->rule.module;
+    if (!load_data(argument, module->unwind_index, &header, sizeof header) ||
+        header.format != USUAL_FORMAT)
+        return -UNW_ENOINFO;
+    unw_dyn_info_t table = {
+        .start_ip = module->identity.range.start,
+        .end_ip = module->identity.range.end,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = {.segbase = module->unwind_index,
+                  .table_len = header.count,
+                  .table_data = module->unwind_index + sizeof header},
+    };
+    return UNW_OBJ(dwarf_search_unwind_table)(space, address, &table, function, wants_details,
+                                              argument);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+static int find_no_generated_code(unw_addr_space_t space, unw_word_t *list, void *question)
+{
+    (void)space, (void)list, (void)question;
+    return -UNW_ENOINFO;
+}
+
 /* Whether the expression is fp plus an offset of one byte, and then a load if one is wanted. These
  * are the only ones that compilers make. */
-static bool is_fp_expression(const struct question *question, uintptr_t address, bool load,
+static bool is_fp_expression(struct question *question, uintptr_t address, bool load,
                              int32_t *offset)
 {
     enum { REGISTER_PLUS = 0x70, LOAD = 0x06 };
-    const uint8_t *bytes = (const uint8_t *)address;
-    if (address - (uintptr_t)question->data->bytes > question->data->used_bytes - 4 ||
-        bytes[0] != 2 + load || bytes[1] != REGISTER_PLUS + UNWIND_FP_COLUMN || bytes[2] >= 0x80 ||
+    uint8_t bytes[4];
+    if (!load_data(question, address, bytes, sizeof bytes) || bytes[0] != 2 + load ||
+        bytes[1] != REGISTER_PLUS + UNWIND_FP_COLUMN || bytes[2] >= 0x80 ||
         (load && bytes[3] != LOAD))
         return false;
     *offset = bytes[2] < 0x40 ? bytes[2] : bytes[2] - 0x80;
     return true;
 }
 
-static enum unwind_place place_of(const struct question *question, const struct row *row,
-                                  size_t column, int32_t *offset)
+static enum unwind_place place_of(struct question *question, const struct row *row, size_t column,
+                                  int32_t *offset)
 {
     *offset = (int32_t)row->value[column];
     if (row->how[column] == ROW_SAME)
@@ -57,8 +129,7 @@ static enum unwind_place place_of(const struct question *question, const struct 
     return UNWIND_LOST;
 }
 
-static enum unwind_base base_of(const struct question *question, const struct row *row,
-                                int32_t *offset)
+static enum unwind_base base_of(struct question *question, const struct row *row, int32_t *offset)
 {
     unw_word_t source = row->value[CFA_REGISTER];
     *offset = (int32_t)row->value[CFA_OFFSET];
@@ -93,16 +164,18 @@ static int read_row(void *argument, void *bytes, size_t count, unw_word_t start,
     return -UNW_ESTOPUNWIND;
 }
 
-static void ask_libunwind(void *argument, struct unwind_data *data)
+static void ask_libunwind(void *question)
 {
-    struct question *question = argument;
-    if (!unwind_data_copy(question->rule.module, question->rule.address, data))
-        return;
-    question->data = data;
-    unw_context_t context = {0};
+    static unw_accessors_t accessors = {
+        .find_proc_info = find_function,
+        .get_dyn_info_list_addr = find_no_generated_code,
+        .access_mem = access_memory,
+        .access_reg = access_register,
+    };
+    static unw_addr_space_t space;
     unw_cursor_t cursor;
-    *unwind_arch_pc(&context) = question->rule.address;
-    if (unw_init_local2(&cursor, &context, UNW_INIT_SIGNAL_FRAME) == 0)
+    if ((space || (space = unw_create_addr_space(&accessors, 0))) &&
+        unw_init_remote(&cursor, space, question) == 0)
         unw_reg_states_iterate(&cursor, read_row, question);
 }
 

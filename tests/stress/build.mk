@@ -25,7 +25,7 @@ $(STRESS)/broken-$(1)/$(LIBRARY_SONAME): $(LIBRARY) tests/stress/build.mk
 	$$(CC) -iquote $$(@D) $$(TG_CPPFLAGS) $$(CPPFLAGS) -std=gnu11 -w $$(CFLAGS) \
 	    $$(LIBRARY_CFLAGS) -c $$(@D)/$(4) -o $$(@D)/broken.o
 	$$(CC) $$(CFLAGS) $$(LDFLAGS) -shared -Wl,-z,now -o $$@ $$(@D)/broken.o \
-	    $$(filter-out %/$(4:.c=.o),$$(LIBRARY_OBJECTS)) -Wl,--no-as-needed -lgcc_s -lunwind
+	    $$(filter-out %/$(4:.c=.o),$$(LIBRARY_OBJECTS)) -Wl,--no-as-needed -lgcc_s -lunwind-generic
 STRESS_PROGRAMS += $(STRESS)/broken-$(1)/$(LIBRARY_SONAME)
 endef
 

@@ -40,7 +40,7 @@ $(patsubst %.c,$(BUILD)/%-$1,$(filter tests/$2/%,$(UNIT_TESTS))): $(BUILD)/%-$1:
     $(addprefix $(UNIT_OBJECTS_$1)/,%.o tests/unit/main.o $(UNIT_LINKS_$2:=.a))
 	@mkdir -p $$(@D)
 	$$(CC) $$(LDFLAGS) $(UNIT_FLAGS_$1) -o $$@ -Wl,--start-group $$^ -Wl,--end-group \
-	    $$$$($$(PKG_CONFIG) --libs check) -lm -Wl,--no-as-needed -lgcc_s -lunwind
+	    $$$$($$(PKG_CONFIG) --libs check) -lm -Wl,--no-as-needed -lgcc_s -lunwind-generic -Wl,--as-needed -lunwind
 endef
 $(foreach variant,plain address thread,$(foreach room,$(UNIT_ROOMS), \
     $(eval $(call unit_room,$(variant),$(room)))))

@@ -2,21 +2,25 @@
  *
  * sanitizers: none, since the walks read other functions' frames. */
 #include "base/arch.h"
+#include "base/elf.h"
 #include "base/os.h"
 #include "scan/threads/parking.h"
 #include "scan/unwind/cursor.h"
-#include "scan/unwind/unwind.h"
+#include "scan/unwind/guard.h"
 #include "tests/unit/suite.h"
 
-#define UNW_LOCAL_ONLY
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <libunwind.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { MAX_FRAMES = 256, STACK_BYTES = 64 << 10 };
@@ -191,6 +195,40 @@ START_TEST(walk_opens_no_descriptor_and_keeps_errno)
 }
 END_TEST
 
+static void ask_for_mask(void *mask)
+{
+    unw_context_t own;
+    unw_cursor_t cursor;
+    unw_getcontext(&own);
+    unw_init_local(&cursor, &own);
+    *(uint64_t *)mask = os_swap_signal_mask(UINT64_MAX);
+}
+
+START_TEST(libunwind_leaves_the_stop_signal_blocked)
+{
+    uint64_t mask = 0;
+    ck_assert(unwind_guard_run(ask_for_mask, &mask) && mask >> (STOP_SIGNAL - 1) & 1);
+}
+END_TEST
+
+START_TEST(walk_neither_allocates_nor_probes_with_mincore)
+{
+    struct sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mincore, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    /* An emulator has no filters. */
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT_OF(code), code});
+    size_t before = mallinfo2().uordblks;
+    requester();
+    size_t after = mallinfo2().uordblks;
+    ck_assert(ended_cleanly && after == before);
+}
+END_TEST
+
 START_TEST(program_can_still_use_libunwind)
 {
     requester();
@@ -234,8 +272,21 @@ START_TEST(walk_does_not_need_loader_lock)
 }
 END_TEST
 
+static THREAD_LOCAL bool parks_under_mutexes;
+
+EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
+{
+    static __typeof__(&pthread_mutex_unlock) next;
+    if (!next)
+        next = (__typeof__(next))dlsym(RTLD_NEXT, "pthread_mutex_unlock");
+    if (parks_under_mutexes)
+        park(0);
+    return next(mutex);
+}
+
 static void *use_libunwind_for_ever(void *unused)
 {
+    parks_under_mutexes = true;
     for (;;) {
         unw_proc_info_t info;
         unw_context_t own;
@@ -249,26 +300,18 @@ static void *use_libunwind_for_ever(void *unused)
     return unused;
 }
 
-/* Signal 33 is the one that reaches a thread under libunwind's locks. */
 START_TEST(rules_never_wait_for_thread_stopped_in_libunwind)
 {
     pthread_t user;
     pthread_create(&user, NULL, use_libunwind_for_ever, NULL);
-    struct arch_sigaction action = {.handler = (void *)park, .flags = SA_RESTART};
-    arch_set_restorer(&action);
-    ck_assert_int_eq(os_call(SYS_rt_sigaction, STOP_SIGNAL, &action, NULL, 8), 0);
-    uint64_t mask = os_swap_signal_mask(UINT64_MAX);
     int learned = 0;
     for (uintptr_t i = 0; i < 300; i++) {
-        os_sleep(20 * US_NS);
-        os_call(SYS_kill, os_pid(), STOP_SIGNAL);
         sem_wait(&parked);
         uintptr_t address = (uintptr_t)recurse + i;
         learned += unwind_rules_find(modules_at(address), address) != NULL;
         sem_post(&released);
     }
-    os_swap_signal_mask(mask);
-    ck_assert_int_gt(learned, 0);
+    ck_assert(learned > 0 && learned < 300);
 }
 END_TEST
 
@@ -295,7 +338,7 @@ START_TEST(garbage_frames_end_the_walk)
             stack[i] = kinds[(size_t)random() % COUNT_OF(kinds)];
         }
         memcpy(&context, stack, sizeof context);
-        *unwind_arch_pc(&context) = real.pcs[(size_t)round % real.count];
+        *(uintptr_t *)((char *)&context + UNWIND_PC_OFFSET) = real.pcs[(size_t)round % real.count];
         *(uintptr_t **)((char *)&context + UNWIND_SP_OFFSET) = stack + words - 1 - round;
         walk(&context, round % 2);
         steps += walked.count - 1;
@@ -311,10 +354,12 @@ START_TEST(damaged_unwind_data_gives_unknown_rules)
     const struct module *module = modules_at(code);
     ck_assert_ptr_nonnull(module);
     struct range data = {0};
-    for (size_t i = 0; i < module->segment_count; i++) {
-        uintptr_t start = module->identity.bias + module->segments[i].p_vaddr;
-        struct range segment = {start, start + module->segments[i].p_memsz};
-        if (module->segments[i].p_type == PT_LOAD && range_holds(segment, module->unwind_index))
+    struct elf_object object;
+    ck_assert(elf_object_at(code, &object));
+    for (size_t i = 0; i < object.segment_count; i++) {
+        uintptr_t start = module->identity.bias + object.segments[i].p_vaddr;
+        struct range segment = {start, start + object.segments[i].p_memsz};
+        if (object.segments[i].p_type == PT_LOAD && range_holds(segment, module->unwind_index))
             data = (struct range){module->unwind_index, segment.end};
     }
     if (!data.start)
@@ -363,6 +408,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, walk_crosses_signal_frame_and_alternate_stack);
     tcase_add_test(tests, walk_stops_when_told);
     tcase_add_test(tests, walk_opens_no_descriptor_and_keeps_errno);
+    tcase_add_test(tests, libunwind_leaves_the_stop_signal_blocked);
+    tcase_add_test(tests, walk_neither_allocates_nor_probes_with_mincore);
     tcase_add_test(tests, program_can_still_use_libunwind);
     tcase_add_test(tests, walk_does_not_need_loader_lock);
     tcase_add_test(tests, rules_never_wait_for_thread_stopped_in_libunwind);

@@ -1,7 +1,6 @@
-#include "scan/unwind/unwind.h"
+#include "scan/unwind/cursor.h"
 
 #include "base/os.h"
-#include "scan/unwind/cursor.h"
 
 #include <string.h>
 
