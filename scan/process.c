@@ -27,7 +27,7 @@ static reason stop(struct world *world)
     if (why || (why = stop_world(&process->stopped, process->requester)))
         return why;
     int tid = process->stopped.threads.count ? process->stopped.threads.items[0].tid : 0;
-    if ((why = memory_freeze(&process->memory, tid, handed_has_shared_file())))
+    if ((why = memory_freeze(&process->memory, tid, handed_has(HANDED_SHARED_FILE))))
         resume(world);
     return why;
 }
@@ -40,7 +40,7 @@ static void each_root(struct world *world, enum root_scope scope, root_fn *visit
 static bool each_fragile(struct world *world, range_fn *visit, void *argument)
 {
     return memory_each_fragile(&process_of(world)->memory, visit, argument) &&
-           !process_of(world)->heap_has_guards && !handed_has_userfaultfd();
+           !process_of(world)->heap_has_guards && !handed_has(HANDED_USERFAULTFD);
 }
 
 static void read_memory(struct world *world, struct range range, void *buffer, bytes_fn *visit,
@@ -52,7 +52,7 @@ static void read_memory(struct world *world, struct range range, void *buffer, b
 /* A mapping can belong to one userfaultfd only, and the program's own comes first. */
 static bool track(struct world *world)
 {
-    return !handed_has_userfaultfd() && written_track(&process_of(world)->memory);
+    return !handed_has(HANDED_USERFAULTFD) && written_track(&process_of(world)->memory);
 }
 
 static void each_written(struct world *world, root_fn *visit, void *argument)

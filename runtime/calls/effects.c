@@ -109,7 +109,7 @@ static void before_unshare(uint64_t flags)
     if (!(flags & (CLONE_FILES | CLONE_NEWPID)) || !runtime_is_own_process())
         return;
     if (flags & CLONE_FILES)
-        handed_add_split_descriptors();
+        handed_add(HANDED_SPLIT_DESCRIPTORS);
     /* Later, the child that probes a filter would be the namespace's first process, and end it. */
     if (flags & CLONE_NEWPID)
         WITHOUT_CYCLES(sandbox_prepare_for_filter());
@@ -225,7 +225,7 @@ long effects_make(struct system_call *call, attempt_fn *attempt, bool from_libc)
         return attempt(call);
     case SYS_userfaultfd:
         /* Ends a cycle that is under way, and that trusts plain loads. */
-        WITHOUT_CYCLES(handed_add_userfaultfd());
+        WITHOUT_CYCLES(handed_add(HANDED_USERFAULTFD));
         return attempt(call);
     case SYS_msgsnd:
         kernel_messages_add_queue((int)a[0]);

@@ -67,13 +67,13 @@ long handing_change_stack(const struct system_call *call, attempt_fn *attempt)
 /* Only files in memory have seals. One that is open for writing can be made writable later. */
 void handing_note_mapping(int flags, int fd)
 {
-    if (!(flags & MAP_SHARED) || flags & MAP_ANONYMOUS || handed_has_shared_file())
+    if (!(flags & MAP_SHARED) || flags & MAP_ANONYMOUS || handed_has(HANDED_SHARED_FILE))
         return;
     long mode = os_call(SYS_fcntl, fd, F_GETFL);
     if (mode == -EBADF || (mode >= 0 && (mode & O_ACCMODE) != O_RDWR))
         return;
     if (os_call(SYS_fcntl, fd, F_GET_SEALS) < 0)
-        handed_add_shared_file();
+        handed_add(HANDED_SHARED_FILE);
 }
 
 /* With SIGEV_THREAD, glibc keeps the value in a list of its own. */

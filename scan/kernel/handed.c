@@ -13,9 +13,8 @@ struct entry {
 };
 
 static struct catalog entries;
-static _Atomic uint32_t kinds_seen, kinds_lost;
+static _Atomic uint32_t kinds_seen, kinds_lost, facts;
 static _Atomic uint64_t unseen_signals;
-static _Atomic bool userfaultfd_made, descriptors_split, shared_file_mapped;
 
 static uint64_t make_key(enum handed_kind kind, uint32_t major, uint32_t minor)
 {
@@ -100,32 +99,12 @@ uint64_t handed_unseen_signals(void)
     return atomic_load(&unseen_signals);
 }
 
-void handed_add_userfaultfd(void)
+void handed_add(enum handed_fact fact)
 {
-    atomic_store(&userfaultfd_made, true);
+    atomic_fetch_or(&facts, 1U << fact);
 }
 
-bool handed_has_userfaultfd(void)
+bool handed_has(enum handed_fact fact)
 {
-    return atomic_load(&userfaultfd_made);
-}
-
-void handed_add_split_descriptors(void)
-{
-    atomic_store(&descriptors_split, true);
-}
-
-bool handed_has_split_descriptors(void)
-{
-    return atomic_load(&descriptors_split);
-}
-
-void handed_add_shared_file(void)
-{
-    atomic_store(&shared_file_mapped, true);
-}
-
-bool handed_has_shared_file(void)
-{
-    return atomic_load(&shared_file_mapped);
+    return atomic_load(&facts) >> fact & 1;
 }

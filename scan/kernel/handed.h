@@ -30,14 +30,12 @@ bool handed_each(enum handed_kind kind, handed_fn *visit, void *argument);
 void handed_add_unseen_signal(int signal);
 uint64_t handed_unseen_signals(void);
 
-/* The program has made a userfaultfd, so a load from its memory may wait for one of its threads. */
-void handed_add_userfaultfd(void);
-bool handed_has_userfaultfd(void);
+/* What the program has done at least once. */
+enum handed_fact {
+    HANDED_USERFAULTFD,       /* made one, so a load may wait for one of its threads */
+    HANDED_SPLIT_DESCRIPTORS, /* gave a thread a descriptor table that the others may not share */
+    HANDED_SHARED_FILE,       /* mapped a file on disk as shared, and could write to it */
+};
 
-/* A thread may have a descriptor table that the others do not share. */
-void handed_add_split_descriptors(void);
-bool handed_has_split_descriptors(void);
-
-/* The program has mapped a file on disk as shared, and could write to it. */
-void handed_add_shared_file(void);
-bool handed_has_shared_file(void);
+void handed_add(enum handed_fact fact);
+bool handed_has(enum handed_fact fact);

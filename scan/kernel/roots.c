@@ -161,13 +161,10 @@ static void copy_table(const struct stopped_world *world, size_t index)
 
 static void copy_descriptors(const struct stopped_world *world)
 {
-    size_t count = world->threads.count;
-    if (!count) {
-        kernel_copies_fail(&copies, no_thread);
-        return;
-    }
-    for (size_t i = handed_has_split_descriptors() ? 0 : count - 1; i < count && !copies.failure;
-         i++)
+    size_t count = world->threads.count,
+           first = handed_has(HANDED_SPLIT_DESCRIPTORS) ? 0 : count - 1;
+    kernel_copies_fail(&copies, count ? NULL : no_thread);
+    for (size_t i = first; i < count && !copies.failure; i++)
         copy_table(world, i);
 }
 

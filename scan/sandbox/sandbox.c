@@ -6,7 +6,6 @@
 #include "scan/sandbox/filters.h"
 #include "scan/sandbox/probe.h"
 
-#include <dirent.h>
 #include <sys/prctl.h>
 #include <sys/single_threaded.h>
 
@@ -119,30 +118,22 @@ reason sandbox_check(void)
     return NULL;
 }
 
-static bool has_unseen_filter(const char *tid)
+static bool has_only_known_filters(void *found_unseen, int tid)
 {
     static proc_text text;
     char path[64];
     uint64_t count;
-    print_format(path, sizeof path, "/proc/self/task/%s/status", tid);
-    return count_filters(&text, path, &count) && count > known_count();
+    print_format(path, sizeof path, "/proc/self/task/%d/status", tid);
+    return !(*(bool *)found_unseen = count_filters(&text, path, &count) && count > known_count());
 }
 
 reason sandbox_check_threads(void)
 {
-    static _Alignas(struct dirent64) char entries[4 * KIB];
     long directory = __libc_single_threaded ? -1 : os_open("/proc/self/task");
     if (directory < 0)
         return NULL;
     bool found = false;
-    for (long bytes;
-         !found && (bytes = os_call(SYS_getdents64, directory, entries, sizeof entries)) > 0;) {
-        for (long at = 0; !found && at < bytes;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
-            found = entry->d_name[0] != '.' && has_unseen_filter(entry->d_name);
-            at += entry->d_reclen;
-        }
-    }
+    proc_text_each_entry(directory, has_only_known_filters, &found);
     os_close((int)directory);
     return found ? unseen_filter : NULL;
 }

@@ -16,11 +16,9 @@
 #define BLIND_GIVE_UP_AFTER_NS (500 * MS_NS)
 enum { MOST_LISTINGS = 200 };
 
-enum standing { SUMMONED, SETTLED /* parked, gone or not to be stopped */ };
-
 struct known_thread {
     uintptr_t tid;
-    enum standing standing;
+    bool awaited; /* if not, it is parked, gone or not to be stopped */
 };
 
 static struct {
@@ -40,8 +38,8 @@ static struct known_thread *find(uintptr_t tid)
 
 static void settle(struct known_thread *thread)
 {
-    if (thread && thread->standing == SUMMONED) {
-        thread->standing = SETTLED;
+    if (thread && thread->awaited) {
+        thread->awaited = false;
         stop.summoned--;
     }
 }
@@ -77,8 +75,7 @@ static size_t summon_listed(int requester_tid, reason *why)
         if (result != 0 && result != -ESRCH)
             *why =
                 result == -EAGAIN ? "too many signals are pending" : "threads cannot be signalled";
-        else if (!array_push(&stop.known,
-                             (struct known_thread){(uintptr_t)tid, result ? SETTLED : SUMMONED}))
+        else if (!array_push(&stop.known, (struct known_thread){(uintptr_t)tid, result == 0}))
             *why = NO_MEMORY;
         else
             stop.summoned += result == 0;
@@ -94,7 +91,7 @@ static reason question_stragglers(const struct stopped_world *world, uint64_t si
     stop.installations = parking_installations();
     for (size_t i = 0; i < stop.known.count; i++) {
         struct known_thread *thread = &stop.known.items[i];
-        if (thread->standing != SUMMONED)
+        if (!thread->awaited)
             continue;
         int tid = (int)thread->tid;
         enum thread_state state = thread_state_of(tid, STOP_SIGNAL, world->proc_usable);

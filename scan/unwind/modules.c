@@ -36,7 +36,7 @@ static catalog_id remember(const struct module *found, const char *name)
     return catalog_publish(&modules, id, sizeof module->identity);
 }
 
-static void note_if_permanent(const struct module *module)
+static void keep_if_permanent(const struct module *module)
 {
     const uintptr_t inside[PERMANENT_COUNT] = {
         [EXECUTABLE] = getauxval(AT_ENTRY),
@@ -67,12 +67,9 @@ static NOINLINE const struct module *modules_at_slow(uintptr_t address)
         found.identity.name_hash = found.identity.name_hash * 131 + (uint8_t)*letter;
 
     catalog_id id = catalog_find(&modules, &found.identity, sizeof found.identity);
-    if (id)
-        return catalog_at(&modules, id);
-    if (!(id = remember(&found, name)))
-        return NULL;
-    note_if_permanent(catalog_at(&modules, id));
-    return catalog_at(&modules, id);
+    if (!id && (id = remember(&found, name)))
+        keep_if_permanent(catalog_at(&modules, id));
+    return id ? catalog_at(&modules, id) : NULL;
 }
 
 const struct module *modules_at(uintptr_t address)
