@@ -28,9 +28,9 @@ static size_t usable_bytes_of_any(void *block)
 static bool wraps_a_call(const char *name)
 {
     static const char *const others[] = {
-        "mall",          "calloc",  "realloc", "free",     "cfree",
-        "valloc",        "pvalloc", "__libc_", "memalign", "posix_memalign",
-        "aligned_alloc", "tracegc", "__lsan",  "_Z",       NULL};
+        "mall",    "calloc",   "realloc",        "free",          "cfree",   "valloc", "pvalloc",
+        "__libc_", "memalign", "posix_memalign", "aligned_alloc", "tracegc", "__lsan", "_Z",
+        "nallocx", NULL};
     return !proc_text_starts_any(name, others);
 }
 

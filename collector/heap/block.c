@@ -76,6 +76,14 @@ void *block_allocate(struct heap *heap, struct cache *cache, struct request requ
     return allocate_large(heap, cache, request);
 }
 
+size_t block_usable_bytes(struct request request)
+{
+    unsigned size_class = class_for(request);
+    size_t slot_bytes = size_class < CLASS_COUNT ? size_classes[size_class].slot_bytes
+                                                 : large_chunks_for(request.bytes) * CHUNK_BYTES;
+    return slot_bytes - 1; /* [padded] */
+}
+
 bool block_make_plain(const struct slot *slot)
 {
     enum { ADVICE_GUARD_REMOVE = 103 /* Linux 6.13 */ };

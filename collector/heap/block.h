@@ -11,6 +11,8 @@ struct request {
 };
 
 void *block_allocate(struct heap *heap, struct cache *cache, struct request request);
+/* What malloc_usable_size() would say of that block. */
+size_t block_usable_bytes(struct request request);
 
 /* The slot must be live. The caller keeps its address in sight until this returns. */
 void block_free(struct heap *heap, struct cache *cache, const struct slot *slot);

@@ -10,11 +10,6 @@
 /* Below this, a copy costs less than the page faults that follow a remapping. */
 #define REMAPPED_FROM_BYTES (2 * MIB)
 
-static size_t chunks_for(size_t request)
-{
-    return request / CHUNK_BYTES + 1;
-}
-
 static void account(struct heap *heap, size_t old_chunks, size_t new_chunks)
 {
     atomic_fetch_add_explicit(&heap->used_bytes,
@@ -24,7 +19,7 @@ static void account(struct heap *heap, size_t old_chunks, size_t new_chunks)
 
 struct span *large_take(struct heap *heap, size_t request, size_t alignment)
 {
-    size_t count = chunks_for(request), aligned_to = max_size(1, alignment / CHUNK_BYTES);
+    size_t count = large_chunks_for(request), aligned_to = max_size(1, alignment / CHUNK_BYTES);
     if (count + aligned_to > heap->most_chunks)
         return NULL;
     lock_acquire(&heap->chunks.lock);
@@ -68,7 +63,7 @@ void large_give(struct heap *heap, struct span *span, bool reclaimed)
 
 bool large_resize(struct heap *heap, struct span *span, size_t request)
 {
-    size_t count = chunks_for(request), old_count = span->chunks;
+    size_t count = large_chunks_for(request), old_count = span->chunks;
     if (count > heap->most_chunks)
         return false;
     lock_acquire(&heap->chunks.lock);

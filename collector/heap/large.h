@@ -4,6 +4,11 @@
 
 #include "collector/heap/heap.h"
 
+static inline size_t large_chunks_for(size_t request)
+{
+    return request / CHUNK_BYTES + 1;
+}
+
 /* A slot of more than `request` bytes, or NULL. */
 struct span *large_take(struct heap *heap, size_t request, size_t alignment);
 
