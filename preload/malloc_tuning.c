@@ -8,6 +8,7 @@
 
 #include <limits.h>
 #include <malloc.h>
+#include <stdio.h>
 
 /* The heap or NULL, without the thread's own cache, whose free slots would count as used. */
 static struct heap *drained_heap(void)
@@ -42,6 +43,44 @@ EXPORT struct mallinfo2 mallinfo2(void)
         .fordblks = held - used,
         .keepcost = min_size(heap->chunks.dirty * CHUNK_BYTES, held - used),
     };
+}
+
+/* Both reports have glibc's form, with the heap as its one arena. Its size stands in for its peak.
+ */
+EXPORT void malloc_stats(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    static const char *const headings[] = {"Arena 0", "Total (incl. mmap)"};
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        (void)fprintf(stderr, "%s:\nsystem bytes     = %10zu\nin use bytes     = %10zu\n",
+                      headings[i], heap.arena, heap.uordblks);
+    (void)fprintf(stderr, "max mmap regions = %10d\nmax mmap bytes   = %10d\n", 0, 0);
+}
+
+static void put_totals(FILE *stream, const struct mallinfo2 *heap, const char *mappings)
+{
+    (void)fprintf(stream,
+                  "<total type=\"fast\" count=\"0\" size=\"0\"/>\n"
+                  "<total type=\"rest\" count=\"%d\" size=\"%zu\"/>\n%s"
+                  "<system type=\"current\" size=\"%zu\"/>\n"
+                  "<system type=\"max\" size=\"%zu\"/>\n"
+                  "<aspace type=\"total\" size=\"%zu\"/>\n"
+                  "<aspace type=\"mprotect\" size=\"%zu\"/>\n",
+                  heap->fordblks > 0, heap->fordblks, mappings, heap->arena, heap->arena,
+                  heap->arena, heap->arena);
+}
+
+EXPORT int malloc_info(int options, FILE *stream)
+{
+    if (options)
+        return EINVAL;
+    struct mallinfo2 heap = mallinfo2();
+    (void)fputs("<malloc version=\"1\">\n<heap nr=\"0\">\n<sizes>\n</sizes>\n", stream);
+    put_totals(stream, &heap, "");
+    (void)fputs("</heap>\n", stream);
+    put_totals(stream, &heap, "<total type=\"mmap\" count=\"0\" size=\"0\"/>\n");
+    (void)fputs("</malloc>\n", stream);
+    return 0;
 }
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
