@@ -29,6 +29,11 @@ preloadable() {
     echo "$lib"
 }
 
+# closing_total FIELD LOG...: sums one field of the processes' closing statistics.
+closing_total() {
+    sed -nE "s/^tracegc:.* $1=([0-9]+)\b.*/\1/p" "${@:2}" | awk '{ n += $1 } END { print n + 0 }'
+}
+
 # suite_check CHECK NAME: runs `CHECK NAME`, which prints its reason and returns 0 to pass, 77 to
 # skip and anything else to fail. It may use the empty directory $scratch/NAME.
 suite_check() {

@@ -23,4 +23,14 @@ test-matrix: $(BUILD)/libtracegc.so cases
 	done
 	tests/workloads/run --audit $<
 
-TESTS += test-workloads-quick
+$(BUILD)/tests/workloads/leaker.so: tests/workloads/servers/leaker.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) -shared -fPIC $< -o $@
+
+.PHONY: test-servers
+test-bind test-servers: $(LIBRARY) $(BUILD)/tests/workloads/leaker.so
+	tests/workloads/servers/run $(BUILD) $(SERVERS)
+
+test-bind: SERVERS := bind
+
+TESTS += test-workloads-quick test-bind
