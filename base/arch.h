@@ -38,6 +38,10 @@ void arch_call_on_stack(ucontext_t *context, void *stack_top, void (*body)(void 
 uintptr_t arch_context_sp(const ucontext_t *context);
 uintptr_t arch_context_pc(const ucontext_t *context);
 
+/* Copies out as much of a vector register as the context of a signal has, and zeros for the rest.
+ */
+void arch_context_vector(const ucontext_t *context, unsigned number, uint8_t bytes[64]);
+
 /* Visits the parts of a context that hold register values, and none of the gaps between them,
  * which hold old stack contents. */
 void arch_each_register_range(const ucontext_t *context, void (*visit)(void *, struct range),

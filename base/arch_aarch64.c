@@ -94,6 +94,14 @@ uintptr_t arch_context_pc(const ucontext_t *context)
     return context->uc_mcontext.pc;
 }
 
+void arch_context_vector(const ucontext_t *context, unsigned number, uint8_t bytes[64])
+{
+    const struct fpsimd_context *first = (const void *)context->uc_mcontext.__reserved;
+    memset(bytes, 0, 64);
+    if (first->head.magic == FPSIMD_MAGIC)
+        memcpy(bytes, &first->vregs[number], sizeof *first->vregs);
+}
+
 void arch_each_register_range(const ucontext_t *context, void (*visit)(void *, struct range),
                               void *argument)
 {

@@ -131,10 +131,40 @@ static struct range xsave_component(unsigned index)
     return (struct range){packed >> 32, (packed >> 32) + (uint32_t)packed};
 }
 
+/* A bit for each component that the context has beyond the legacy area, which is 0 and 1. One that
+ * is not in use was not written. */
+static uint64_t components_in_use(uintptr_t area)
+{
+    enum { MAGIC_AT = 464, IN_USE_AT = 512 };
+    bool extended = *(const uint32_t *)(area + MAGIC_AT) == FP_XSTATE_MAGIC1;
+    return extended ? *(const uint64_t *)(area + IN_USE_AT) & ~3UL : 0;
+}
+
+static void copy_component(uint8_t *to, uintptr_t area, unsigned component, size_t index,
+                           size_t bytes)
+{
+    if (components_in_use(area) >> component & 1)
+        memcpy(to, (const char *)area + xsave_component(component).start + index * bytes, bytes);
+}
+
+void arch_context_vector(const ucontext_t *context, unsigned number, uint8_t bytes[64])
+{
+    enum { YMM_UPPER_HALVES = 2, ZMM_UPPER_HALVES = 6, ZMM_FROM_16 = 7 };
+    uintptr_t area = (uintptr_t)context->uc_mcontext.fpregs;
+    memset(bytes, 0, 64);
+    if (area && number < 16) {
+        memcpy(bytes, &context->uc_mcontext.fpregs->_xmm[number], 16);
+        copy_component(bytes + 16, area, YMM_UPPER_HALVES, number, 16);
+        copy_component(bytes + 32, area, ZMM_UPPER_HALVES, number, 32);
+    } else if (area) {
+        copy_component(bytes, area, ZMM_FROM_16, number - 16, 64);
+    }
+}
+
 void arch_each_register_range(const ucontext_t *context, void (*visit)(void *, struct range),
                               void *argument)
 {
-    enum { LEGACY_START = 32, LEGACY_END = 416, MAGIC_AT = 464, IN_USE_AT = 512 };
+    enum { LEGACY_START = 32, LEGACY_END = 416 };
     const greg_t *general = context->uc_mcontext.gregs;
     visit(argument, (struct range){(uintptr_t)general, (uintptr_t)&general[REG_RIP + 1]});
 
@@ -142,11 +172,7 @@ void arch_each_register_range(const ucontext_t *context, void (*visit)(void *, s
     if (!area)
         return;
     visit(argument, (struct range){area + LEGACY_START, area + LEGACY_END});
-    if (*(const uint32_t *)(area + MAGIC_AT) != FP_XSTATE_MAGIC1)
-        return;
-    /* Components 0 and 1 are the legacy area. One that is not in use was not written. */
-    for (uint64_t in_use = *(const uint64_t *)(area + IN_USE_AT) & ~3UL; in_use;
-         in_use &= in_use - 1) {
+    for (uint64_t in_use = components_in_use(area); in_use; in_use &= in_use - 1) {
         struct range part = xsave_component((unsigned)__builtin_ctzll(in_use));
         visit(argument, (struct range){area + part.start, area + part.end});
     }

@@ -1,6 +1,7 @@
 #include "scan/roots.h"
 
 #include "base/arch.h"
+#include "scan/code/hidden.h"
 #include "scan/kernel/roots.h"
 #include "scan/memory/shared_file.h"
 #include "scan/memory/written.h"
@@ -43,6 +44,7 @@ static void each_register(struct listing *listing, const struct stopped_world *s
         /* It may be the only pointer to thread-local storage that the program allocated. */
         uintptr_t pointer = (uintptr_t)&stopped->threads.items[i].thread_pointer;
         visit_registers(listing, (struct range){pointer, pointer + sizeof pointer});
+        hidden_each(listing->memory, &stopped->threads.items[i], listing->visit, listing->argument);
     }
 }
 

@@ -89,8 +89,12 @@ static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_in
                   .table_len = header.count,
                   .table_data = module->unwind_index + sizeof header},
     };
-    return UNW_OBJ(dwarf_search_unwind_table)(space, address, &table, function, wants_details,
-                                              argument);
+    int result = UNW_OBJ(dwarf_search_unwind_table)(space, address, &table, function, wants_details,
+                                                    argument);
+    if (result >= 0)
+        ((struct question *)argument)->rule.function =
+            (struct range){function->start_ip, function->end_ip};
+    return result;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter) */

@@ -29,6 +29,7 @@ struct unwind_rule {
     uintptr_t address;           /* of any byte of an instruction */
     const struct module *module; /* or NULL, as for generated code */
     uint32_t id;                 /* not 0 */
+    struct range function;       /* the code that the same unwind data covers, if any does */
     int32_t base_offset, return_offset, fp_offset;
     /* From the base to where the frame saves each of unwind_preserved[], or 0 if it does not. */
     int32_t saved_offsets[COUNT_OF(unwind_preserved)];

@@ -1,0 +1,98 @@
+#include "scan/code/torn.h"
+
+#include "base/arch.h"
+#include "scan/code/walk.h"
+
+#include <string.h>
+
+enum {
+    /* A loop over bytes needs eight rounds to pass a pointer, wherever in it the stop came. */
+    MOST_VISITS = 12,
+    MOST_INSTRUCTIONS = 1200,
+    MOST_STORES = 256,
+    MARGIN_BYTES = 8,
+};
+
+static struct {
+    struct walk walk;
+    bool (*is_plain)(void *, uintptr_t);
+    range_fn *visit;
+    void *argument;
+    uint8_t vectors[CODE_VECTORS][CODE_VECTOR_BYTES];
+    struct stored {
+        struct range range;
+        uint8_t bytes[CODE_VECTOR_BYTES];
+    } stores[MOST_STORES];
+} paper;
+
+static bool read_memory(uint8_t *to, uintptr_t from, size_t bytes)
+{
+    return paper.is_plain(paper.argument, from) &&
+           paper.is_plain(paper.argument, from + bytes - 1) && walk_read(to, from, bytes);
+}
+
+static void apply_stores(uint8_t *to, struct range range)
+{
+    for (const struct stored *store = paper.stores; store < paper.stores + paper.walk.stores;
+         store++) {
+        struct range part = range_overlap(range, store->range);
+        if (range_bytes(part))
+            memcpy(to + (part.start - range.start),
+                   store->bytes + (part.start - store->range.start), range_bytes(part));
+    }
+}
+
+static void load(const struct step *step, const struct sum *address)
+{
+    uint64_t number = 0;
+    bool is_vector = step->to >= CODE_FIRST_VECTOR;
+    uint8_t *to = is_vector ? paper.vectors[step->to - CODE_FIRST_VECTOR] : (uint8_t *)&number;
+    bool known = sum_is_number(address) && read_memory(to, address->constant, step->bytes);
+    if (known)
+        apply_stores(to, (struct range){address->constant, address->constant + step->bytes});
+    if (!is_vector)
+        paper.walk.registers[step->to] = known ? sum_of_number(number) : SUM_UNKNOWN;
+}
+
+static void store(const struct step *step, uintptr_t address)
+{
+    struct stored *stored = &paper.stores[paper.walk.stores++];
+    stored->range = (struct range){address, address + step->bytes};
+    memcpy(stored->bytes,
+           step->b >= CODE_FIRST_VECTOR ? (void *)paper.vectors[step->b - CODE_FIRST_VECTOR]
+                                        : (void *)&paper.walk.registers[step->b].constant,
+           step->bytes);
+    uint8_t around[CODE_VECTOR_BYTES + 2 * MARGIN_BYTES] = {0};
+    const size_t margin = MARGIN_BYTES, bytes = step->bytes + 2 * margin;
+    read_memory(around, address - margin, margin);
+    read_memory(around + bytes - margin, stored->range.end, margin);
+    apply_stores(around, (struct range){address - margin, stored->range.end + margin});
+    paper.visit(paper.argument, (struct range){(uintptr_t)around, (uintptr_t)around + bytes});
+}
+
+static void visit_step(struct walk *walk, const struct step *step, uintptr_t pc)
+{
+    (void)pc;
+    const struct sum *address = &walk->registers[step->a];
+    if (step->kind == STEP_LOAD)
+        load(step, address);
+    else if (step->kind == STEP_STORE && sum_is_number(address) && walk->stores < MOST_STORES)
+        store(step, address->constant);
+}
+
+void torn_each(const ucontext_t *context, bool (*is_plain)(void *argument, uintptr_t address),
+               range_fn *visit, void *argument)
+{
+    uintptr_t registers[CODE_GENERAL_REGISTERS];
+    code_load_registers(context, registers);
+    paper.walk =
+        (struct walk){.most_visits = MOST_VISITS, .budget = MOST_INSTRUCTIONS, .visit = visit_step};
+    for (size_t i = 0; i < CODE_GENERAL_REGISTERS; i++)
+        paper.walk.registers[i] = sum_of_number(registers[i]);
+    for (unsigned i = 0; i < CODE_VECTORS; i++)
+        arch_context_vector(context, i, paper.vectors[i]);
+    paper.is_plain = is_plain;
+    paper.visit = visit;
+    paper.argument = argument;
+    walk_from(&paper.walk, arch_context_pc(context));
+}
