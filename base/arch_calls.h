@@ -18,6 +18,13 @@ bool arch_call_returned(const ucontext_t *context, long *result);
 /* Whether the context is about to make a system call, as after the kernel has set one back. */
 bool arch_call_is_next(const ucontext_t *context, struct system_call *call);
 
+/* Either of those: the thread was waiting in the kernel. */
+static inline bool arch_call_is_under_way(const ucontext_t *context)
+{
+    return arch_call_returned(context, &(long){0}) ||
+           arch_call_is_next(context, &(struct system_call){0});
+}
+
 /* Makes that call return the result without running. */
 void arch_call_skip(ucontext_t *context, long result);
 

@@ -22,3 +22,13 @@ struct stopped_world {
     bool (*run_on)(const struct stopped_world *, size_t index, void (*body)(void *),
                    void *argument);
 };
+
+/* NULL if there is none. */
+static inline const struct stopped_thread *stopped_thread_with(const struct stopped_world *stopped,
+                                                               int tid)
+{
+    for (size_t i = 0; tid && i < stopped->threads.count; i++)
+        if (stopped->threads.items[i].tid == tid)
+            return &stopped->threads.items[i];
+    return NULL;
+}

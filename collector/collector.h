@@ -25,6 +25,9 @@ struct collector {
     ARRAY_OF(struct range) added_roots;
     _Atomic bool newly_kept; /* since whitening */
 
+    /* Whoever has waited for the cycle in vain sets this: it is to reclaim no more. */
+    _Atomic bool abandoned;
+
     struct statistics statistics;
 
     /* Of the stop under way, or the last. */

@@ -32,11 +32,12 @@ static struct cycle_result sweep_white(struct collector *collector, enum marking
     if (collector->before_sweep)
         collector->before_sweep(collector);
     /* After a stop the program is waiting, and zeroes a slot more cheaply just before its use. */
-    bool zeroes = marking != MARKING_STOP && heap_always_scrubs(collector->heap);
+    bool zeroes = marking != MARKING_STOP && heap_scrubs_much(collector->heap);
     result.swept = sweep(collector->heap, &collector->marks,
                          collector->verify ? FILL_POISON
                          : zeroes          ? FILL_ZEROS
-                                           : FILL_NOTHING);
+                                           : FILL_NOTHING,
+                         &collector->abandoned);
     return result;
 }
 

@@ -82,11 +82,12 @@ static size_t sweep_large(struct heap *heap, struct span *span, bool fragile)
     return 1;
 }
 
-struct swept sweep(struct heap *heap, const struct marks *marks, enum sweep_fill fill)
+struct swept sweep(struct heap *heap, const struct marks *marks, enum sweep_fill fill,
+                   const _Atomic bool *abandoned)
 {
     bool poison = fill == FILL_POISON;
     struct swept swept = {0};
-    for (size_t chunk = 1; chunk < marks_chunk_count(marks); chunk++) {
+    for (size_t chunk = 1; chunk < marks_chunk_count(marks) && !*abandoned; chunk++) {
         const struct mark_entry *entry = &marks->entries[chunk];
         if (entry->first_chunk != chunk)
             continue;

@@ -14,6 +14,7 @@ enum sweep_fill {
     FILL_POISON, /* so that a use of a block shows */
 };
 
-struct swept sweep(struct heap *heap, const struct marks *marks, enum sweep_fill fill);
+struct swept sweep(struct heap *heap, const struct marks *marks, enum sweep_fill fill,
+                   const _Atomic bool *abandoned);
 
 enum { SWEEP_POISON = 0xdb };

@@ -120,6 +120,21 @@ const char *options_set(struct options *options, const struct option_entry *entr
     return NULL;
 }
 
+/* Whether a bad setting has "mode", or the name of one, anywhere in it. */
+static bool may_mean_a_mode(struct option_text setting)
+{
+    enum { LONGEST_NAME = 16 };
+    for (size_t at = 0; at < setting.length; at++) {
+        for (size_t length = 1; length <= min_size(setting.length - at, LONGEST_NAME); length++) {
+            struct option_text word = {setting.start + at, length};
+            if (find_choice("mode", word) == 0 ||
+                find_choice(options_table[0].values, word) > MODE_COLLECT)
+                return true;
+        }
+    }
+    return false;
+}
+
 static void parse_setting(struct options *options, struct option_text setting,
                           options_complaint_fn *complain, void *argument)
 {
@@ -137,6 +152,10 @@ static void parse_setting(struct options *options, struct option_text setting,
     if (entry->name && !expected)
         return;
 
+    /* Whoever meant a mode that keeps blocks must not have them reclaimed. */
+    bool turns_off = options->mode == MODE_COLLECT && may_mean_a_mode(setting);
+    if (turns_off)
+        options->mode = MODE_OFF;
     char line[COMPLAINT_BYTES];
     int quoted = (int)min_size(setting.length, QUOTED_BYTES);
     if (expected)
@@ -146,6 +165,9 @@ static void parse_setting(struct options *options, struct option_text setting,
         print_format(line, sizeof line,
                      "ignoring unknown option '%.*s'; TRACEGC_OPTIONS=help lists them", quoted,
                      setting.start);
+    size_t length = strlen(line);
+    print_format(line + length, sizeof line - length, "%s",
+                 turns_off ? "; to be safe, using mode=off" : "");
     if (complain)
         complain(argument, line);
 }

@@ -82,7 +82,8 @@ void notes_resized(struct heap *heap, const struct slot *slot, size_t old_slot_b
         atomic_fetch_and(slot->state, (uint8_t)~SLOT_SINGLE_USE);
     if (gained_bytes)
         large_zero(heap, slot->span + old_slot_bytes / CHUNK_BYTES, gained_bytes / CHUNK_BYTES);
-    else if (bytes < old_slot_bytes - notes_of_slot(slot).slack_bytes)
+    else if (!span_is_altered(slot->span) &&
+             bytes < old_slot_bytes - notes_of_slot(slot).slack_bytes)
         memset((char *)slot->start + bytes, 0, slot->bytes - bytes);
     write_note(heap, slot, site, bytes);
 }

@@ -7,6 +7,7 @@
 #include "inspect/notes.h"
 
 #include "runtime/confined.h"
+#include "runtime/idle.h"
 #include "runtime/instance.h"
 
 #include "runtime/meter.h"
@@ -86,7 +87,7 @@ static NOINLINE void *allocate_metered(size_t bytes, size_t alignment, bool zero
         bool labelled = origin.site || meter_keeps || instance.subject.checked;
         if (UNLIKELY(labelled))
             label_block(block, bytes, origin);
-        if (UNLIKELY(labelled || heap_always_scrubs(heap)))
+        if (UNLIKELY(labelled || heap_scrubs_much(heap)))
             thread_wipe_dead_frames();
     }
     if (UNLIKELY(!block))
@@ -111,6 +112,9 @@ void *allocate_slow(size_t bytes, size_t alignment, bool zeroed)
     /* In a signal handler that interrupted us. With one thread, glibc would not wait either. */
     if (UNLIKELY(lock_is_held_here()))
         return confined_allocate(bytes, alignment, zeroed);
+    if (bytes >= LARGEST_CACHED_BYTES && instance.options.mode != MODE_OFF)
+        zeroed |= scrub_is_rare((uintptr_t)__builtin_return_address(0),
+                                (uintptr_t)__builtin_dwarf_cfa(), bytes);
     return instance.subject.checked ? allocate_checked(bytes, alignment)
                                     : allocate_metered(bytes, alignment, zeroed, 0);
 }
@@ -154,6 +158,8 @@ static void free_block(const struct slot *slot)
     if (UNLIKELY(state & SLOT_SAMPLED))
         samples_remove(slot);
     block_free(heap, thread_cache_for_free(), slot);
+    if (slot->bytes > LARGEST_CACHED_BYTES)
+        idle_poll();
 }
 
 void release_slow(void *block, const void *caller)
@@ -172,11 +178,15 @@ void release_into_full_cache(void *block, slot_state *state, size_t size_class)
         return;
     cache_flush(heap, cache, (unsigned)size_class);
     cache_push(cache, size_class, (struct taken){block, state});
+    idle_poll();
 }
 
 static bool resize_in_place(struct slot *slot, size_t bytes)
 {
     size_t old_bytes = slot->bytes;
+    size_t used_bytes = span_kind(slot->span) == SPAN_LARGE
+                            ? (size_t)slot->span->asked_chunks * CHUNK_BYTES
+                            : old_bytes;
     if (bytes > old_bytes + LARGEST_SLOT_BYTES / 8 && old_bytes >= LARGEST_SLOT_BYTES) {
         meter_charge(thread_own_cache(), bytes - old_bytes);
         schedule_poll(heap_used_bytes(heap), bytes - old_bytes);
@@ -188,7 +198,8 @@ static bool resize_in_place(struct slot *slot, size_t bytes)
         notes_resized(heap, slot, old_bytes, capture_site_often(&THE_CALLER), bytes);
     else if (slot->bytes > old_bytes)
         samples_grown(slot);
-    else if (cache_should_scrub(heap, thread_cache, slot->bytes - bytes))
+    else if (bytes <= used_bytes && !span_is_altered(slot->span) &&
+             cache_should_scrub(heap, thread_cache, slot->bytes - bytes))
         zero_used_start((struct range){slot->start + bytes, slot->start + slot->bytes});
     return true;
 }

@@ -63,6 +63,7 @@ static void leave(void)
 {
     if (atomic_fetch_sub(&turn.parties, 1) == 1) {
         atomic_store(&turn.cancellable, false);
+        atomic_store(&instance.collector.abandoned, false);
         atomic_store(&calm_from_ns, os_now_ns() + AFTERMATH_NS);
         change_gate(RUNNING);
     }
@@ -168,8 +169,12 @@ bool driver_exclude(void)
     if ((atomic_fetch_add(&gate, 1) & RUNNING) && (holds_lock || atomic_load(&turn.cancellable)))
         world_fail(&instance.process.world, driver_cancelled);
     driver_await(os_now_ns() + (holds_lock ? HOLDER_PATIENCE_NS : EXCLUSION_PATIENCE_NS));
-    if (!driver_is_busy())
+    if (!driver_is_busy()) {
         task_join(&turn.task);
+        return true;
+    }
+    atomic_store(&instance.collector.abandoned, true);
+    world_fail(&instance.process.world, driver_cancelled);
     return true;
 }
 

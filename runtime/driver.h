@@ -25,7 +25,8 @@ extern __attribute__((visibility("hidden"))) const char driver_cancelled[];
 /* False if the job did not get its turn. Safe in a signal handler, and keeps errno. */
 bool driver_run(const struct job *job);
 
-/* From exclude to allow, no job runs. False if it did nothing, as in a process that is not our own.
+/* From exclude to allow, no job runs. One that does not end in time is abandoned, and reclaims
+ * nothing more. False if it did nothing, as in a process that is not our own.
  */
 bool driver_exclude(void);
 void driver_allow(void);

@@ -3,6 +3,7 @@
 #include "runtime/channel.h"
 #include "runtime/check.h"
 #include "runtime/driver.h"
+#include "runtime/idle.h"
 #include "runtime/instance.h"
 #include "runtime/next.h"
 #include "runtime/spare.h"
@@ -31,13 +32,15 @@ static void after_fork_in_child(void)
     caches_after_fork(&instance.heap, thread_cache);
     collector_unlock(&instance.collector);
     unwind_guard_after_fork_in_child();
-    if (!forks_own_process)
+    /* A job that outlasted our patience has left its state behind, and this child does without. */
+    if (!forks_own_process || driver_is_busy())
         return;
     instance.pid = os_pid();
     instance.collector.statistics = (struct statistics){0};
     instance.collector.assist_lock = (struct lock){0};
     glibc_threads_after_fork();
     driver_after_fork();
+    idle_after_fork_in_child();
     channel_after_fork_in_child();
     check_after_fork_in_child();
     driver_allow();

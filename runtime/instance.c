@@ -34,7 +34,8 @@ static const char *variable(const char *name)
 }
 
 /* Bytes 5 and 4 of every address are a control character and a byte that UTF-8 never has, which is
- * what makes the marker's filter cheap. The rest is as random as the clock and the loader allow. */
+ * what makes the marker's filter cheap. Up to 256 GiB, each doubling of the heap costs the filter
+ * one bit. The rest is as random as the clock and the loader allow. */
 static bool place_heap(void)
 {
     enum { TRIES = 8 };
@@ -43,7 +44,7 @@ static bool place_heap(void)
         noise = noise * 0x9e3779b97f4a7c15 + 1;
         /* An AArch64 kernel may offer as few as 39 bits. */
         bool high = i < TRIES;
-        uintptr_t base = high ? (16 + (noise >> 61)) * TIB + 0xf8 * (4 * GIB) : 128 * GIB;
+        uintptr_t base = high ? (16 + (noise >> 61)) * TIB + 0xc0 * (4 * GIB) : 128 * GIB;
         base += (noise >> 48 & 0x3ff) * (2 * MIB);
         if (heap_init(&instance.heap, base, high ? 16 * TIB - GIB : 128 * GIB)) {
             uintptr_t zone_end = base - HEAP_METADATA_BYTES;
@@ -82,7 +83,7 @@ bool instance_make_heap(void)
         sandbox_start();
         load_options();
         instance.collector.heap = &instance.heap;
-        instance.heap.modes.scrubbing = instance_always_scrubs() ? SCRUB_ALWAYS : SCRUB_AS_IT_GROWS;
+        instance.heap.modes.scrubbing = instance_always_scrubs() ? SCRUB_ALWAYS : SCRUB_SPARINGLY;
         atomic_store_explicit(&instance.has_heap, place_heap(), memory_order_release);
     }
     lock_release(&lock);

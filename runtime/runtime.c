@@ -6,6 +6,7 @@
 #include "runtime/check.h"
 #include "runtime/driver.h"
 #include "runtime/fork.h"
+#include "runtime/idle.h"
 #include "runtime/instance.h"
 #include "runtime/schedule.h"
 
@@ -16,6 +17,12 @@ int __cxa_at_quick_exit(void (*function)(void *), void *module);
 static void each_heap_range(range_fn *visit, void *argument)
 {
     heap_each_mapped(&instance.heap, visit, argument);
+}
+
+static void on_knock(const siginfo_t *info)
+{
+    if (!idle_signalled(info))
+        channel_knocked(info);
 }
 
 void runtime_start(void (*interrupted)(ucontext_t *context))
@@ -32,7 +39,7 @@ void runtime_start(void (*interrupted)(ucontext_t *context))
     instance.collector.verify = instance.options.verify;
     instance.collector.audit = instance.options.mode == MODE_AUDIT ? &instance.audit : NULL;
 
-    stop_set_hooks(&(struct stop_hooks){.interrupted = interrupted, .knocked = channel_knocked});
+    stop_set_hooks(&(struct stop_hooks){.interrupted = interrupted, .knocked = on_knock});
     if (stop_install_handler()) {
         /* A mask survives exec, and only a raw system call could have blocked this one. */
         uint64_t stop_signal = (uint64_t)1 << (STOP_SIGNAL - 1);
@@ -87,8 +94,10 @@ bool runtime_is_own_process(void)
 
 void runtime_exclude_cycles(void)
 {
-    if (driver_exclude())
-        channel_hang_up();
+    if (!driver_exclude())
+        return;
+    channel_hang_up();
+    idle_cancel();
 }
 
 void runtime_allow_cycles(void)

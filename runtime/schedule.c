@@ -7,6 +7,7 @@
 #include "collector/heap/purge.h"
 #include "collector/rescan.h"
 #include "runtime/driver.h"
+#include "runtime/idle.h"
 #include "runtime/instance.h"
 #include "runtime/spare.h"
 #include "runtime/thread.h"
@@ -45,8 +46,11 @@ static void set_pace(struct pace pace)
     last.fruitful = pace.fruitful;
     schedule_trigger_bytes = pace.trigger_bytes;
     heap->reserve_bytes = pace.reserve_bytes;
-    heap->modes.scrubbing =
-        pace.fruitful || instance_always_scrubs() ? SCRUB_ALWAYS : SCRUB_AS_IT_GROWS;
+    heap->modes.leak_from_bytes = pace.trigger_bytes - pace.growth_bytes;
+    heap->modes.cycles++;
+    heap->modes.scrubbing = instance_always_scrubs() ? SCRUB_ALWAYS
+                            : pace.fruitful          ? SCRUB_FOR_A_LEAK
+                                                     : SCRUB_SPARINGLY;
 }
 
 static struct situation situation_for(enum cause cause)
@@ -136,11 +140,12 @@ static void run_cycle(void *argument)
                     order.marking != MARKING_STOP && schedule_may_clone(), os_cpu_count());
     instance.collector.awaited = order.marking == MARKING_STOP && order.cause != CAUSE_REQUEST;
     struct cycle_result result = cycle_run(&instance.collector, plan);
+    size_t given_bytes = idle_empty_caches();
     instance.collector.awaited = false;
     last.cancelled = result.failure == driver_cancelled;
     if (!last.cancelled) {
         /* What was allocated during the cycle counts towards the next. */
-        size_t live_bytes = size_beyond(used_before, result.swept.bytes);
+        size_t live_bytes = size_beyond(used_before, result.swept.bytes + given_bytes);
         record(result, live_bytes);
         struct cycle_outcome outcome = {
             /* A thread that does not wait may have made its allocation before the cycle began. */

@@ -17,7 +17,7 @@ struct batch {
 struct batch arena_take(struct heap *heap, struct arena *arena, unsigned size_class,
                         struct taken *top, size_t most);
 
-/* Returns slots of one class to their spans, in any arenas. It reorders the array. */
+/* Returns slots to their spans, in any arenas. It reorders the array. */
 void arena_give(struct heap *heap, struct taken *slots, size_t count);
 
 /* Accounts for slots that the caller has just made free. Needs the arena's lock. Returns whether

@@ -26,6 +26,8 @@ static unsigned class_for(struct request request)
 static void *allocate_cached(struct heap *heap, struct cache *cache, unsigned size_class,
                              bool zeroed)
 {
+    if (cache->top[size_class] != cache->bottom[size_class])
+        cache_account(heap, cache, 0);
     if (cache->top[size_class] == cache->bottom[size_class] &&
         !cache_refill(heap, cache, size_class))
         return NULL;
@@ -47,8 +49,7 @@ static void *allocate_from_arena(struct heap *heap, struct cache *cache, unsigne
     size_t bytes = size_classes[size_class].slot_bytes;
     if (!batch.fresh && (zeroed || cache_should_scrub(heap, cache, bytes)))
         zero_range((struct range){(uintptr_t)slot.block, (uintptr_t)slot.block + bytes});
-    if (batch.grown_bytes)
-        cache_note_growth(heap, cache, batch.grown_bytes);
+    cache_account(heap, cache, batch.grown_bytes);
     return taken_commit(slot);
 }
 
@@ -61,8 +62,7 @@ static void *allocate_large(struct heap *heap, struct cache *cache, struct reque
     struct range range = span_range(heap, span);
     if (dirty_bytes && (request.zeroed || cache_should_scrub(heap, cache, dirty_bytes)))
         large_zero(heap, span, span->chunks);
-    if (dirty_bytes < range_bytes(range))
-        cache_note_growth(heap, cache, range_bytes(range) - dirty_bytes);
+    cache_account(heap, cache, range_bytes(range) - dirty_bytes);
     return taken_commit((struct taken){(void *)range.start, span->states});
 }
 
@@ -134,7 +134,7 @@ bool block_resize(struct heap *heap, const struct slot *slot, size_t bytes)
     size_t slot_bytes = (size_t)slot->span->chunks * CHUNK_BYTES;
     if (slot_bytes < slot->bytes)
         purge_excess(heap);
-    if (slot_bytes > slot->bytes && heap_always_scrubs(heap))
+    if (slot_bytes > slot->bytes && heap_scrubs_much(heap))
         large_zero(heap, slot->span + slot->bytes / CHUNK_BYTES,
                    (slot_bytes - slot->bytes) / CHUNK_BYTES);
     return true;
@@ -143,8 +143,10 @@ bool block_resize(struct heap *heap, const struct slot *slot, size_t bytes)
 void block_move(struct heap *heap, void *to, const struct slot *from, size_t bytes)
 {
     struct slot target;
-    if (span_kind(from->span) == SPAN_LARGE && bytes >= from->bytes &&
-        heap_resolve(heap, (uintptr_t)to, &target))
+    bool is_large = bytes >= LARGEST_SLOT_BYTES && heap_resolve(heap, (uintptr_t)to, &target);
+    if (is_large)
+        large_set_asked(target.span, bytes);
+    if (is_large && span_kind(from->span) == SPAN_LARGE && bytes >= from->bytes)
         large_move(heap, target.span, from->span);
     else
         memcpy(to, (void *)from->start, min_size(bytes, from->bytes));

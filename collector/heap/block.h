@@ -34,8 +34,9 @@ enum { ROOMY_EVERY = 4, FIRST_ROOMY_CLASS = 2 };
 static inline size_t block_room_to_grow(size_t slot_bytes, size_t bytes)
 {
     bool creeps = bytes >= slot_bytes && bytes < slot_bytes + slot_bytes / 4 + 2 * GRANULE_BYTES;
+    /* The room of a large one is address space alone, until it is used. */
     if (!creeps || bytes >= LARGEST_SLOT_BYTES)
-        return bytes;
+        return creeps && bytes < SIZE_MAX / 4 ? 2 * bytes : bytes;
     size_t roomy = size_class_of(bytes) + 1;
     roomy += (FIRST_ROOMY_CLASS - roomy) % ROOMY_EVERY;
     return roomy < CLASS_COUNT ? size_classes[roomy].slot_bytes - 1 : bytes;

@@ -4,6 +4,7 @@
 #include "collector/heap/purge.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     /* A stack starts small and doubles each time it runs empty or full. */
@@ -13,9 +14,7 @@ enum {
     STACK_SLOT_BYTES = 64 * KIB,
 
     ARENAS_PER_CPU = 4,
-    /* What a trip down free's slow path costs, in bytes of zeroing. */
-    LEAST_SCRUB_BYTES = 512,
-    SCRUBBED_FROM_BYTES = 4 * MIB,
+
 };
 
 const struct taken cache_no_slots[1];
@@ -36,7 +35,7 @@ static size_t cache_bytes(void)
 
 static void update_reach(struct heap *heap, struct cache *cache)
 {
-    bool scrubbing = cache->scrub_credit_bytes || heap_always_scrubs(heap);
+    bool scrubbing = cache->scrub_credit.bytes || mode_of(&heap->modes.scrubbing) == SCRUB_ALWAYS;
     cache->reach_chunks = scrubbing ? 0 : heap_chunk_count(heap);
 }
 
@@ -110,6 +109,7 @@ struct cache *cache_create(struct heap *heap)
                 cache->end[i] = cache->bottom[i] + FIRST_CAPACITY;
             cache->arena = quietest_arena(heap);
             cache->arena->threads++;
+            cache->scrub_credit = scrub_open_credit(!heap->cache_count++);
             link_cache(&heap->caches, cache);
         }
     }
@@ -123,19 +123,24 @@ struct cache *cache_create(struct heap *heap)
     return cache;
 }
 
+static void set_torn(struct cache *cache, bool torn)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    cache->is_torn = torn;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
 /* Gives back the `count` oldest slots of a stack. */
 static void give_oldest(struct heap *heap, struct cache *cache, unsigned size_class, size_t count)
 {
     struct taken *bottom = cache->bottom[size_class], *top = cache->top[size_class];
     /* Meanwhile the stack holds slots that are no longer its own. A fork must not inherit those. */
-    cache->is_torn = true;
-    atomic_signal_fence(memory_order_seq_cst);
+    set_torn(cache, true);
     arena_give(heap, bottom, count);
     memmove(bottom, bottom + count, ((size_t)(top - bottom) - count) * sizeof *bottom);
     atomic_signal_fence(memory_order_seq_cst);
     cache->top[size_class] = top - count;
-    atomic_signal_fence(memory_order_seq_cst);
-    cache->is_torn = false;
+    set_torn(cache, false);
 }
 
 void cache_drain(struct heap *heap, struct cache *cache)
@@ -153,6 +158,7 @@ void cache_destroy(struct heap *heap, struct cache *cache)
         heap->suspect = cache->next;
     unlink_cache(cache);
     cache->arena->threads--;
+    heap->cache_count--;
     link_cache(&heap->idle_caches, cache);
     lock_release(&heap->caches_lock);
 }
@@ -183,6 +189,7 @@ bool cache_refill(struct heap *heap, struct cache *cache, unsigned size_class)
 {
     struct taken *bottom = cache->bottom[size_class];
     size_t wanted = (size_t)(cache->end[size_class] - bottom) / 2;
+    set_torn(cache, true);
     widen(cache, size_class);
     /* To prefetch a null pointer would walk the page tables each time. */
     for (struct taken *entry = bottom - CACHE_AHEAD; !bottom[-1].block; entry++)
@@ -195,9 +202,8 @@ bool cache_refill(struct heap *heap, struct cache *cache, unsigned size_class)
         zero_slots(bottom, batch.count, slot_bytes);
     atomic_signal_fence(memory_order_seq_cst);
     cache->top[size_class] = bottom + batch.count;
-    if (batch.grown_bytes)
-        cache_note_growth(heap, cache, batch.grown_bytes);
-    update_reach(heap, cache);
+    cache_account(heap, cache, batch.grown_bytes);
+    set_torn(cache, false);
     return batch.count > 0;
 }
 
@@ -208,27 +214,67 @@ void cache_flush(struct heap *heap, struct cache *cache, unsigned size_class)
                     (size_t)(cache->top[size_class] - cache->bottom[size_class]) / 2);
 }
 
-/* An old pointer in a reused block can only hide garbage in a heap that grows. So each byte of
- * growth pays for a byte of zeroing, which is enough for a cycle to find some of that garbage and
- * turn scrubbing on. A program in a steady state pays nothing. */
 bool cache_should_scrub(struct heap *heap, struct cache *cache, size_t bytes)
 {
-    bool scrub = heap_always_scrubs(heap);
     if (!cache_is_real(cache))
-        return scrub;
-    size_t cost = max_size(bytes, LEAST_SCRUB_BYTES);
-    scrub |= cache->scrub_credit_bytes >= cost;
-    cache->scrub_credit_bytes -= min_size(cost, cache->scrub_credit_bytes);
+        return heap_scrubs_much(heap);
+    bool scrub = scrub_spend(heap, &cache->scrub_credit, bytes);
     update_reach(heap, cache);
     return scrub;
 }
 
-void cache_note_growth(struct heap *heap, struct cache *cache, size_t bytes)
+void cache_account(struct heap *heap, struct cache *cache, size_t grown_bytes)
 {
-    purge_after_growth(heap);
-    if (cache_is_real(cache) && heap_used_bytes(heap) >= SCRUBBED_FROM_BYTES) {
-        cache->scrub_credit_bytes = min_size(cache->scrub_credit_bytes + bytes, 4 * MIB);
+    if (grown_bytes)
+        purge_after_growth(heap);
+    if (cache_is_real(cache)) {
+        scrub_earn(heap, &cache->scrub_credit, grown_bytes);
         update_reach(heap, cache);
+    }
+}
+
+/* Every allocation moves the countdown, and every free a top. Their threads may be running. */
+static size_t use_of(const struct cache *cache, size_t *held_bytes)
+{
+    size_t digest = (size_t)__atomic_load_n(&cache->countdown, __ATOMIC_RELAXED);
+    for (unsigned i = 0; i < CACHED_CLASS_COUNT; i++) {
+        size_t count =
+            (size_t)(__atomic_load_n(&cache->top[i], __ATOMIC_RELAXED) - cache->bottom[i]);
+        *held_bytes += count * size_classes[i].slot_bytes;
+        digest = digest * 31 + count;
+    }
+    return digest;
+}
+
+size_t caches_find_idle(struct heap *heap)
+{
+    size_t idle_bytes = 0;
+    if (!lock_acquire_until(&heap->caches_lock, os_now_ns() + MS_NS))
+        return 0;
+    for (struct cache *cache = heap->caches; cache; cache = cache->next) {
+        size_t held_bytes = 0, use = use_of(cache, &held_bytes);
+        cache->is_idle = use == cache->seen_use && held_bytes;
+        cache->seen_use = use;
+        idle_bytes += cache->is_idle ? held_bytes : 0;
+    }
+    lock_release(&heap->caches_lock);
+    return idle_bytes;
+}
+
+void caches_take_idle(struct heap *heap, bool (*may_take_from)(int tid), taken_list *slots)
+{
+    for (struct cache *cache = heap->caches; cache; cache = cache->next) {
+        size_t bytes = cache_bytes();
+        if (!cache->is_idle || cache->is_torn || !may_take_from(cache->tid) ||
+            !array_reserve(slots, bytes / sizeof(struct taken)))
+            continue;
+        for (unsigned i = 0; i < CACHED_CLASS_COUNT; i++) {
+            while (cache->top[i] > cache->bottom[i])
+                slots->items[slots->count++] = *--cache->top[i];
+            cache->end[i] = cache->bottom[i] + FIRST_CAPACITY;
+        }
+        os_advise(os_pages_within((struct range){(uintptr_t)(cache + 1), (uintptr_t)cache + bytes}),
+                  MADV_DONTNEED);
     }
 }
 

@@ -1,11 +1,12 @@
 /* A thread's cache: a stack of free slots for each small class, and the two fast paths.
  *
- * Only its thread touches a cache, with no lock or atomic instruction, except that a stop reads
- * it. A block goes into the cache of whoever frees it, so a free from another thread costs the
- * same as any other. Neither path touches the block itself. */
+ * Only its thread touches a cache, with no lock or atomic instruction, except that a stop reads it,
+ * and may empty it if it is idle. A block goes into the cache of whoever frees it, so a free from
+ * another thread costs the same as any other. Neither path touches the block itself. */
 #pragma once
 
-#include "collector/heap/heap.h"
+#include "base/array.h"
+#include "collector/heap/scrub.h"
 
 /* Each allocation prefetches the slot that is this many further down its stack. After a refill that
  * one is cold, or in the cache of the core that freed it. */
@@ -24,8 +25,10 @@ struct cache {
 
     struct taken *bottom[CACHED_CLASS_COUNT];
     struct arena *arena;
-    size_t scrub_credit_bytes;
-    bool is_torn; /* a stack is being flushed */
+    struct scrub_credit scrub_credit;
+    size_t seen_use; /* a digest of its state at the last caches_find_idle() */
+    bool is_idle;
+    bool is_torn; /* a stack is being flushed or filled */
     int pid, tid; /* of its thread; the tid is 0 if a fork left it behind */
     struct cache *next, **link;
 };
@@ -117,11 +120,19 @@ void cache_flush(struct heap *heap, struct cache *cache, unsigned size_class);
 /* Whether to zero this many bytes as they change owner. */
 bool cache_should_scrub(struct heap *heap, struct cache *cache, size_t bytes);
 
-/* After the heap took untouched memory for this thread. */
-void cache_note_growth(struct heap *heap, struct cache *cache, size_t bytes);
+/* After each slow allocation, with the untouched memory that the heap took for it. */
+void cache_account(struct heap *heap, struct cache *cache, size_t grown_bytes);
 
 /* Visits the slots in every cache. In a stop. */
 void caches_each_slot(const struct heap *heap, void (*visit)(void *, struct taken), void *argument);
+
+/* Finds the caches that have not been used since the last call, and returns what they hold. */
+size_t caches_find_idle(struct heap *heap);
+
+/* In a stop: empties those into the list, if they are still idle and their threads allow. The tid
+ * of a cache that has no thread is 0. */
+typedef ARRAY_OF(struct taken) taken_list;
+void caches_take_idle(struct heap *heap, bool (*may_take_from)(int tid), taken_list *slots);
 
 /* In the child of a fork, with every lock held: `own` is the one cache that still has a thread. */
 void caches_after_fork(struct heap *heap, struct cache *own);

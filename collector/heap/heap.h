@@ -60,6 +60,7 @@ struct span {
     /* Of a span's first chunk. With slots, written under the arena's lock. */
     uint32_t chunks;
     uint32_t next, previous;
+    uint32_t asked_chunks; /* of a large one; the rest are room to grow */
     uint32_t dirty_chunks; /* of a free span, or of another when it was taken */
     uint16_t free_slots;
     uint16_t cursor; /* where the search for free slots goes on, in words of states */
@@ -135,6 +136,7 @@ struct heap {
 
     struct lock caches_lock;
     struct cache *caches, *idle_caches, *suspect;
+    _Atomic size_t cache_count; /* of those that a thread has */
     struct slab cache_slab;
     _Atomic unsigned arena_count;
 
@@ -211,9 +213,9 @@ static inline bool heap_layout_is_held(const struct heap *heap)
     return mode_of(&heap->modes.layout) == LAYOUT_HELD;
 }
 
-static inline bool heap_always_scrubs(const struct heap *heap)
+static inline bool heap_scrubs_much(const struct heap *heap)
 {
-    return mode_of(&heap->modes.scrubbing) == SCRUB_ALWAYS;
+    return mode_of(&heap->modes.scrubbing) != SCRUB_SPARINGLY;
 }
 
 static inline uint8_t state_load(const slot_state *state)

@@ -25,6 +25,7 @@ struct span *large_take(struct heap *heap, size_t request, size_t alignment)
     lock_acquire(&heap->chunks.lock);
     struct span *span = chunks_take(heap, count, aligned_to);
     if (span) {
+        span->asked_chunks = (uint32_t)count;
         span->states = &span->large_state;
         state_store(span->states, SLOT_TAKEN);
         chunks_publish(span, SPAN_LARGE);
@@ -61,22 +62,40 @@ void large_give(struct heap *heap, struct span *span, bool reclaimed)
     lock_release(&heap->chunks.lock);
 }
 
+void large_set_asked(struct span *span, size_t request)
+{
+    span->asked_chunks = (uint32_t)min_size(chunks_for(request), span->chunks);
+}
+
+/* By [pages-altered], a tail that cannot be made plain stays with its block. */
+static void cut_tail(struct heap *heap, struct span *span, size_t count)
+{
+    size_t first = span->first + count, cut = span->chunks - count;
+    bool altered = span_is_altered(span);
+    if (altered && !os_map_over(chunk_range(heap, first, cut)))
+        return;
+    for (size_t i = 0; altered && i < cut; i++)
+        heap->spans[first + i].huge = false;
+    span->chunks = (uint32_t)count;
+    chunks_give(heap, first, cut, altered ? BACKING_CLEAN : BACKING_DIRTY, false);
+}
+
 bool large_resize(struct heap *heap, struct span *span, size_t request)
 {
     size_t count = large_chunks_for(request), old_count = span->chunks;
     if (count > heap->most_chunks)
         return false;
-    lock_acquire(&heap->chunks.lock);
-    bool fits = count <= old_count;
-    if (!heap_layout_is_held(heap) && count < old_count) {
-        span->chunks = (uint32_t)count;
-        chunks_give(heap, span->first + count, old_count - count, BACKING_DIRTY, false);
-    } else if (!heap_layout_is_held(heap) && count > old_count) {
-        fits = chunks_grow(heap, span, count - old_count);
+    if (count < span->asked_chunks || count > old_count) {
+        lock_acquire(&heap->chunks.lock);
+        if (!heap_layout_is_held(heap) && count < old_count)
+            cut_tail(heap, span, count);
+        else if (!heap_layout_is_held(heap))
+            chunks_grow(heap, span, count - old_count);
+        account(heap, old_count, span->chunks);
+        lock_release(&heap->chunks.lock);
     }
-    account(heap, old_count, span->chunks);
-    lock_release(&heap->chunks.lock);
-    return fits;
+    large_set_asked(span, request);
+    return count <= span->chunks;
 }
 
 static bool is_hole(uintptr_t page)

@@ -18,6 +18,10 @@ void large_zero(struct heap *heap, const struct span *chunks, size_t count);
 /* Leaves purging to the caller. */
 void large_give(struct heap *heap, struct span *span, bool reclaimed);
 
+/* Says how much of a new span is asked for. The rest is room to grow, which is kept while it does.
+ */
+void large_set_asked(struct span *span, size_t request);
+
 bool large_resize(struct heap *heap, struct span *span, size_t request);
 
 /* Moves the contents of one block to the start of a bigger one. The first must be freed next. */

@@ -12,9 +12,10 @@
 enum heap_layout { LAYOUT_FREE, LAYOUT_HELD };
 
 /* Owner: runtime/schedule.c, as the pace says. Memory is zeroed between owners, so that old
- * pointers hide no garbage: all of it, or a byte for each byte that the heap grows. It bears on how
- * much garbage is found, never on safety, so it may change at any time. */
-enum heap_scrubbing { SCRUB_AS_IT_GROWS, SCRUB_ALWAYS };
+ * pointers hide no garbage: as far as collector/heap/scrub.h can afford, far more while cycles find
+ * garbage, or all of it. It bears on how much garbage is found, never on safety, so it may change
+ * at any time. */
+enum heap_scrubbing { SCRUB_SPARINGLY, SCRUB_FOR_A_LEAK, SCRUB_ALWAYS };
 
 /* [growth-barred] Owner: runtime/spare.c, during a cycle that needs what address space there is.
  * The heap maps nothing, and counts each allocation that fails for that reason. */
@@ -27,7 +28,8 @@ enum span_pages { SPAN_PAGES_PLAIN, SPAN_PAGES_ALTERED };
 
 struct heap_modes {
     _Atomic uint8_t layout, scrubbing, growth;
-    _Atomic unsigned refusals; /* under GROWTH_BARRED */
+    _Atomic size_t cycles, leak_from_bytes; /* for SCRUB_FOR_A_LEAK: what the last of them left */
+    _Atomic unsigned refusals;              /* under GROWTH_BARRED */
 };
 
 static inline uint8_t mode_of(const _Atomic uint8_t *mode)

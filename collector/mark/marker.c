@@ -37,14 +37,14 @@ void marker_add_root(struct marker *marker, const struct root *root)
     struct worker *driver = marker->workers[DRIVER];
     size_t bytes = range_bytes(root->range);
     if (root->is_copy)
-        worker_scan_bytes(driver, (const uint8_t *)root->range.start, bytes, false);
+        worker_scan_bytes(driver, 0, (const uint8_t *)root->range.start, bytes);
     else
         worker_push_careful(driver, (struct grey){root->range.start, bytes});
 }
 
 void marker_add_pointer(struct marker *marker, uintptr_t address)
 {
-    worker_scan_bytes(marker->workers[DRIVER], (const uint8_t *)&address, sizeof address, false);
+    worker_scan_bytes(marker->workers[DRIVER], 0, (const uint8_t *)&address, sizeof address);
 }
 
 /* A white block will be scanned whole if it is ever reached, and a free one holds nothing. */
@@ -110,8 +110,7 @@ void marker_add_written(struct marker *marker, struct heap *heap, struct range r
 
 static void scan_read_bytes(void *worker, uintptr_t address, const void *bytes, size_t count)
 {
-    (void)address;
-    worker_scan_bytes(worker, bytes, count, true);
+    worker_scan_bytes(worker, address, bytes, count);
 }
 
 /* Takes one share of the pool's work, and does all of it but the backlog. The worker is then a

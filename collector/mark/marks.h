@@ -93,6 +93,19 @@ static inline _Atomic uint8_t *marks_find(const struct marks *marks, uintptr_t a
            size_class_index(entry->reciprocal, offset - (size_t)entry->first_chunk * CHUNK_BYTES);
 }
 
+/* The slot that holds any address, or an empty range at 0 where there was no span. */
+static inline struct range marks_slot_at(const struct marks *marks, uintptr_t address)
+{
+    size_t offset = address - marks->heap.start;
+    if (!range_holds(marks->heap, address) || !marks->entries[offset >> CHUNK_SHIFT].first_line)
+        return (struct range){0};
+    const struct mark_entry *entry = &marks->entries[offset >> CHUNK_SHIFT];
+    size_t span = (size_t)entry->first_chunk * CHUNK_BYTES, bytes = entry_slot_bytes(entry);
+    uintptr_t start =
+        marks->heap.start + span + size_class_index(entry->reciprocal, offset - span) * bytes;
+    return (struct range){start, start + bytes};
+}
+
 static inline bool marks_is_white(const struct marks *marks, uintptr_t address)
 {
     return state_load(marks_find(marks, address)) == MARK_WHITE;

@@ -1,6 +1,7 @@
 #include "collector/mark/scanner.h"
 
 #include "collector/mark/filter_x86_64.h"
+#include "collector/mark/noise.h"
 
 enum {
     /* With less work than this in sight, no block waits: its span would gather no others. */
@@ -234,12 +235,17 @@ static ALWAYS_INLINE void scan_queue(struct worker *worker, bool with_backlog, f
             __builtin_prefetch((const void *)head[BATCH_ITEMS].start);
             struct grey grey = *head++;
             if (UNLIKELY(grey.bytes > SLICE_BYTES)) {
-                const size_t advance = SLICE_BYTES - OVERLAP_BYTES;
+                /* The rest stays long enough to be sifted. */
+                size_t advance =
+                    min_size(SLICE_BYTES - OVERLAP_BYTES,
+                             align_down(grey.bytes - NOISE_LEAST_BYTES, OVERLAP_BYTES));
                 *--head = (struct grey){grey.start + advance, grey.bytes - advance};
-                grey.bytes = SLICE_BYTES;
+                grey.bytes = advance + OVERLAP_BYTES;
             }
             uintptr_t *from = batch.found, offset = grey.start - filter.base;
             batch.found = scan(&filter, (const uint8_t *)grey.start, grey.bytes, from);
+            batch.found = noise_sift_if_due(worker->marker, grey.start, (const uint8_t *)grey.start,
+                                            grey.bytes, from, batch.found);
             batch.bytes += grey.bytes;
             uintptr_t near = is_neighbour(*from, offset, grey.bytes)
                                  ? *from
@@ -258,12 +264,13 @@ static ALWAYS_INLINE void scan_queue(struct worker *worker, bool with_backlog, f
     worker->scanned_bytes = scanned_bytes;
 }
 
-static ALWAYS_INLINE void scan_bytes(struct worker *worker, const uint8_t *bytes, size_t count,
-                                     filter_scan_fn *scan)
+static ALWAYS_INLINE void scan_bytes(struct worker *worker, uintptr_t address, const uint8_t *bytes,
+                                     size_t count, filter_scan_fn *scan)
 {
     const struct filter filter = worker->marker->filter;
     const struct marks marks = *worker->marker->marks;
-    const uintptr_t *found = scan(&filter, bytes, count, worker->found);
+    uintptr_t *found = scan(&filter, bytes, count, worker->found);
+    found = noise_sift_if_due(worker->marker, address, bytes, count, worker->found, found);
     worker->tail = shade(worker, &marks, worker->tail, found,
                          has_plenty(worker, (size_t)(found - worker->found)));
 }
@@ -276,9 +283,9 @@ static ALWAYS_INLINE void scan_bytes(struct worker *worker, const uint8_t *bytes
         scan_queue(worker, with_backlog, filter_scan_##name); \
     } \
     TARGET_##NAME __attribute__((flatten)) static void scan_bytes_##name( \
-        struct worker *worker, const uint8_t *bytes, size_t count) \
+        struct worker *worker, uintptr_t address, const uint8_t *bytes, size_t count) \
     { \
-        scan_bytes(worker, bytes, count, filter_scan_##name); \
+        scan_bytes(worker, address, bytes, count, filter_scan_##name); \
     }
 
 SCANNER(portable, PORTABLE)

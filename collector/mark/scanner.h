@@ -8,7 +8,8 @@ struct scanner {
      * room, or the worker's clock is due. */
     void (*scan_queue)(struct worker *worker, bool with_backlog);
     /* Greys what the bytes point to. They are at most a slice. */
-    void (*scan_bytes)(struct worker *worker, const uint8_t *bytes, size_t count);
+    void (*scan_bytes)(struct worker *worker, uintptr_t address, const uint8_t *bytes,
+                       size_t count);
 };
 
 /* By enum arch_vectors. */

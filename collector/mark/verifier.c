@@ -2,6 +2,7 @@
 
 #include "base/arch.h"
 #include "base/own.h"
+#include "collector/mark/noise.h"
 
 #include <string.h>
 
@@ -30,7 +31,8 @@ static void scan(void *argument, uintptr_t address, const void *bytes, size_t co
     uintptr_t guard = arch_pointer_guard(), window = 0;
     for (size_t end = 1; end <= count; end++) {
         window = window >> 8 | (uintptr_t)((const uint8_t *)bytes)[end - 1] << 56;
-        if (end >= ADDRESS_BYTES && range_holds(heap, window >> 16 & UNTAGGED))
+        if (end >= ADDRESS_BYTES && range_holds(heap, window >> 16 & UNTAGGED) &&
+            !noise_may_surround(bytes, count, end - ADDRESS_BYTES))
             reach(verifier, window >> 16 & UNTAGGED);
         if (end % sizeof window == 0 && range_holds(heap, arch_demangle(window, guard)))
             reach(verifier, arch_demangle(window, guard));

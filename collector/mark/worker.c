@@ -1,6 +1,7 @@
 #include "collector/mark/worker.h"
 
 #include "base/own.h"
+#include "collector/mark/noise.h"
 #include "collector/mark/scanner.h"
 
 enum {
@@ -118,21 +119,28 @@ bool worker_drain(struct worker *worker, bool with_backlog)
     return true;
 }
 
-void worker_scan_bytes(struct worker *worker, const uint8_t *bytes, size_t count, bool eagerly)
+void worker_scan_bytes(struct worker *worker, uintptr_t address, const uint8_t *bytes, size_t count)
 {
+    bool eagerly = address;
     worker->scanned_bytes += count;
     while (count) {
         /* The last steps come from a copy, so as not to load beyond the end. */
-        uint8_t last[2 * OVERLAP_BYTES] = {0};
-        bool is_last = count <= sizeof last;
+        _Alignas(FILTER_STEP_BYTES) uint8_t last[2 * NOISE_LEAST_BYTES];
+        bool is_last = count <= sizeof last - FILTER_STEP_BYTES;
         size_t length =
             is_last ? count : min_size(align_down(count, FILTER_STEP_BYTES), SLICE_BYTES);
+        /* A tail that is too short to be sifted would let chance matches through. */
+        if (length < count && count - length < NOISE_LEAST_BYTES - OVERLAP_BYTES)
+            length = align_down(count + OVERLAP_BYTES - NOISE_LEAST_BYTES, FILTER_STEP_BYTES);
+        if (is_last)
+            memset(last + count, 0, FILTER_STEP_BYTES);
         const uint8_t *slice = is_last ? memcpy(last, bytes, count) : bytes;
-        scanners[worker->marker->vectors].scan_bytes(worker, slice, length);
+        scanners[worker->marker->vectors].scan_bytes(worker, address, slice, length);
         eagerly = eagerly && worker_drain(worker, false);
         make_room(worker);
         if (length == count)
             return;
+        address += address ? length - OVERLAP_BYTES : 0;
         bytes += length - OVERLAP_BYTES;
         count -= length - OVERLAP_BYTES;
     }

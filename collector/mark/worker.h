@@ -44,8 +44,10 @@ struct worker *worker_create(struct marker *marker);
  * leaving all its work in the pool. */
 bool worker_drain(struct worker *worker, bool with_backlog);
 
-/* Greys what any bytes point to. With `eagerly`, it drains the queue as it goes. */
-void worker_scan_bytes(struct worker *worker, const uint8_t *bytes, size_t count, bool eagerly);
+/* Greys what any bytes point to. Those that the program has at an address are scanned eagerly,
+ * draining the queue on the way. For a copy, the address is 0. */
+void worker_scan_bytes(struct worker *worker, uintptr_t address, const uint8_t *bytes,
+                       size_t count);
 
 void worker_push(struct worker *worker, struct grey item);
 void worker_push_careful(struct worker *worker, struct grey item);

@@ -1,6 +1,7 @@
 #include "scan/code/hidden.h"
 
 #include "base/arch.h"
+#include "base/arch_calls.h"
 #include "base/os.h"
 #include "scan/code/biased.h"
 #include "scan/code/torn.h"
@@ -67,7 +68,7 @@ void hidden_each(const struct memory *memory, const struct stopped_thread *threa
             code_load_registers(context, frame.registers);
         /* A thread that waits in the kernel is in the middle of no copy. */
         if (context && cursor.interrupted && modules_at(cursor.pc) != library &&
-            !walk_is_at_system_call(cursor.pc))
+            !arch_call_is_under_way(context))
             torn_each(context, is_plain, visit_bytes, &search);
         frame.pc = cursor.pc;
         frame.interrupted = cursor.interrupted;

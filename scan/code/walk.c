@@ -44,17 +44,6 @@ bool walk_read(void *to, uintptr_t from, size_t bytes)
     return is_readable(from) && is_readable(from + bytes - 1) && memcpy(to, (void *)from, bytes);
 }
 
-/* The kernel leaves the pc at the instruction if it will restart the call, and otherwise after it.
- */
-bool walk_is_at_system_call(uintptr_t pc)
-{
-    enum { BYTES = sizeof UNWIND_SYSTEM_CALL_CODE - 1 };
-    char code[2 * BYTES];
-    return walk_read(code, pc - BYTES, sizeof code) &&
-           (memcmp(code, UNWIND_SYSTEM_CALL_CODE, BYTES) == 0 ||
-            memcmp(code + BYTES, UNWIND_SYSTEM_CALL_CODE, BYTES) == 0);
-}
-
 static unsigned visits_to(uintptr_t pc)
 {
     unsigned entry = visits[(uint16_t)pc];

@@ -23,9 +23,6 @@ struct walk {
 
 void walk_from(struct walk *walk, uintptr_t pc);
 
-/* Whether a thread that was interrupted here was waiting in the kernel. */
-bool walk_is_at_system_call(uintptr_t pc);
-
 /* Copies the bytes if they can be read, by what the kernel said since walk_forget_pages(). */
 bool walk_read(void *to, uintptr_t from, size_t bytes);
 void walk_forget_pages(void);

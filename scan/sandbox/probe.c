@@ -92,6 +92,8 @@ static const struct call {
     {SYS_prctl, BY_FIRST, {PR_SET_NAME}},
     {SYS_userfaultfd, 0, {O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY}},
     {SYS_process_vm_readv, 0, {NO_PID}},
+    {SYS_timer_create, 0, {-1}},
+    {SYS_timer_settime, 0, {-1}},
     {SYS_mincore, 0, {1}},
     {SYS_msync, 0, {1, 0, MS_ASYNC}},
     {SYS_munlock, 0, {0}},

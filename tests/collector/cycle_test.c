@@ -100,6 +100,20 @@ START_TEST(world_that_cannot_be_stopped_loses_nothing)
 }
 END_TEST
 
+static void abandon(struct collector *collector)
+{
+    collector->abandoned = true;
+}
+
+START_TEST(cycle_that_is_abandoned_at_the_last_moment_reclaims_nothing)
+{
+    struct node *stray = node(NULL, NULL);
+    fake.collector.before_sweep = abandon;
+    ck_assert_uint_eq(reclaimed_by(_i), 0);
+    ck_assert(fake_is_block(stray));
+}
+END_TEST
+
 START_TEST(unavailable_method_falls_back_to_the_next)
 {
     fake.no_tracking = true;
@@ -164,6 +178,7 @@ Suite *test_suite(void)
         kept_blocks_and_added_ranges_are_roots,
         world_that_cannot_be_stopped_loses_nothing,
         verifying_poisons_what_it_reclaims,
+        cycle_that_is_abandoned_at_the_last_moment_reclaims_nothing,
     };
     tcase_add_checked_fixture(tests, fake_setup, NULL);
     for (size_t i = 0; i < COUNT_OF(by_each_method); i++)

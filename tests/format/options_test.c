@@ -78,7 +78,7 @@ static const char *const bad_settings[] = {"colour=1",
                                            "log=",
                                            "mode=collect|audit"};
 
-START_TEST(a_bad_setting_is_named_and_changes_nothing)
+START_TEST(a_bad_setting_is_named_and_leaves_the_others)
 {
     char text[128];
     snprintf(text, sizeof text, "verify=1:%s:leaks=1", bad_settings[_i]);
@@ -86,7 +86,20 @@ START_TEST(a_bad_setting_is_named_and_changes_nothing)
     ck_assert_int_eq(complaint_count, 1);
     ck_assert_ptr_nonnull(strstr(last_complaint, bad_settings[_i]));
     ck_assert(options.verify && options.leaks && !options.stats && !options.log.length);
-    ck_assert(options.sample_bytes == 16 * KIB && options.mode == MODE_COLLECT);
+    ck_assert_uint_eq(options.sample_bytes, 16 * KIB);
+    ck_assert_int_eq(options.mode, strstr(bad_settings[_i], "mode") ? MODE_OFF : MODE_COLLECT);
+}
+END_TEST
+
+static const char *const mistyped_modes[] = {
+    "mode=audti", "mode=newer",       "mode=",      "audit",       "mdoe=OFF",
+    "mode audit", "stats=1,mode=off", "mode:audit", "--mode=audit"};
+
+START_TEST(a_mistyped_mode_never_reclaims)
+{
+    ck_assert_int_eq(parse(mistyped_modes[_i]).mode, MODE_OFF);
+    ck_assert_int_ge(complaint_count, 1);
+    ck_assert_int_eq(parse("mode=audit:mode=audti").mode, MODE_AUDIT);
 }
 END_TEST
 
@@ -111,8 +124,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, names_parse_back_to_their_values, 0, MARKING_CLONE + 1);
     tcase_add_test(tests, text_as_users_save_it_means_the_same);
     tcase_add_test(tests, the_last_setting_wins);
-    tcase_add_loop_test(tests, a_bad_setting_is_named_and_changes_nothing, 0,
+    tcase_add_loop_test(tests, a_bad_setting_is_named_and_leaves_the_others, 0,
                         COUNT_OF(bad_settings));
+    tcase_add_loop_test(tests, a_mistyped_mode_never_reclaims, 0, COUNT_OF(mistyped_modes));
     tcase_add_test(tests, a_complaint_goes_to_a_log_named_after_it);
     Suite *suite = suite_create("options");
     suite_add_tcase(suite, tests);
