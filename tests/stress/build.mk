@@ -37,6 +37,10 @@ $(eval $(call broken_library,incremental,collector/mark/marker.c,\
     s/!marks_is_white/0 \&\& marks_is_white/,collector/mark/marker.c))
 $(eval $(call broken_library,snapshot,collector/cycle.c,/marking_save_uncloned/d,collector/cycle.c))
 
+# And one each is blind to biased and to torn pointers.
+$(eval $(call broken_library,biased,scan/code/hidden.c,s/biased_each..frame.*/{}/,scan/code/hidden.c))
+$(eval $(call broken_library,torn,scan/code/hidden.c,s/torn_each.context.*/{}/,scan/code/hidden.c))
+
 .PHONY: stress
 stress: $(STRESS_PROGRAMS)
 	BUILD=$(BUILD) VERBOSE=1 tests/stress/run $$(($(STRESS_SECONDS) / 3)) $(STRESS_SEED)

@@ -135,6 +135,87 @@ static void move_through_pipe(struct mutator *mutator)
     REQUIRE(read(mutator->pipe[0], place.bytes, sizeof word) == sizeof word);
 }
 
+enum { CARRIED = 16, RECORD_BYTES = 1 + sizeof(char *) };
+
+/* Trees that are held only by packed records, in which they are about to be torn. */
+struct carrier {
+    struct node *nodes[CARRIED];
+    char records[CARRIED * RECORD_BYTES + 1];
+};
+
+static __attribute__((noinline)) void load_carrier(struct mutator *mutator, struct carrier *carrier)
+{
+    for (size_t i = 0; i < CARRIED; i++) {
+        struct held held = take_any(mutator);
+        carrier->nodes[i] = held.node;
+        memcpy(carrier->records + i * RECORD_BYTES, &held.start, sizeof held.start);
+    }
+}
+
+static void unload_carrier(struct mutator *mutator, struct carrier *carrier)
+{
+    for (size_t i = 0; i < CARRIED; i++) {
+        struct held held = {carrier->nodes[i], NULL};
+        memcpy(&held.start, carrier->records + i * RECORD_BYTES, sizeof held.start);
+        model_check(held.node);
+        put_anywhere(mutator, held);
+    }
+}
+
+static void move_with_overlap(struct mutator *mutator)
+{
+    struct carrier carrier;
+    volatile size_t bytes = sizeof carrier.records - 1;
+    load_carrier(mutator, &carrier);
+    for (size_t rounds = random_below(20000); rounds > 0; rounds--) {
+        memmove(carrier.records + 1, carrier.records, bytes);
+        memmove(carrier.records, carrier.records + 1, bytes);
+    }
+    unload_carrier(mutator, &carrier);
+}
+
+/* An even number of times, so that each record ends where it began. */
+static void swap_bytewise(struct mutator *mutator)
+{
+    struct carrier carrier;
+    load_carrier(mutator, &carrier);
+    volatile char *low = carrier.records, *high = low + CARRIED / 2 * RECORD_BYTES;
+    for (size_t rounds = 2 * random_below(2000); rounds > 0; rounds--) {
+        for (size_t i = 0; i < CARRIED / 2 * RECORD_BYTES; i++) {
+            char kept = low[i];
+            low[i] = high[i];
+            high[i] = kept;
+        }
+    }
+    unload_carrier(mutator, &carrier);
+}
+
+static __attribute__((noinline)) uintptr_t take_biased(struct mutator *mutator, size_t low,
+                                                       struct node **node)
+{
+    struct held held = take_any(mutator);
+    *node = held.node;
+    /* Until the caller has the base. */
+    mutator->in_transit = held.start;
+    return (uintptr_t)held.start - sizeof(long) * low;
+}
+
+static void index_from_afar(struct mutator *mutator)
+{
+    struct node *node;
+    size_t low = random_below(SIZE_MAX);
+    uintptr_t base = take_biased(mutator, low, &node);
+    mutator->in_transit = NULL;
+    for (size_t rounds = random_below(200); rounds > 0; rounds--) {
+        sched_yield();
+        __asm__ volatile("" : "+r"(base), "+r"(low));
+        (void)*(volatile char *)(base + sizeof(long) * low);
+    }
+    struct held held = {node, (char *)(base + sizeof(long) * low)};
+    model_check(node);
+    put_anywhere(mutator, held);
+}
+
 static void trade_with_other_threads(struct mutator *mutator)
 {
     struct held given = take_any(mutator), received = {0};
@@ -219,6 +300,9 @@ static void take_a_step(struct mutator *mutator)
         {4000, move_through_pipe},
         {500, move_through_vector_register},
         {200, move_after_yielding},
+        {40, move_with_overlap},
+        {40, swap_bytewise},
+        {40, index_from_afar},
         {40, remap_area},
         {40, protect_area_awhile},
         {10, check_forest},

@@ -22,6 +22,7 @@ struct mutator {
     uint64_t seed, steps;
     const char *plugin_path;
     int pipe[2];
+    char *volatile in_transit;
     uintptr_t globals[2 * NODE_CELLS];
     struct node areas[AREA_COUNT];
 };

@@ -1,0 +1,11 @@
+/* Lost buffers of random bytes are so large that each has hundreds of chance matches with another.
+ * max-rss: 1100 */
+#include "random.h"
+
+static slot current;
+
+int main(void)
+{
+    for (int i = 0; i < 7; i++)
+        current = random_block(256 * MB);
+}
