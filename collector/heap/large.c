@@ -64,7 +64,7 @@ void large_give(struct heap *heap, struct span *span, bool reclaimed)
 
 void large_set_asked(struct span *span, size_t request)
 {
-    span->asked_chunks = (uint32_t)min_size(chunks_for(request), span->chunks);
+    span->asked_chunks = (uint32_t)min_size(large_chunks_for(request), span->chunks);
 }
 
 /* By [pages-altered], a tail that cannot be made plain stays with its block. */
