@@ -7,14 +7,9 @@
 #include <ucontext.h>
 
 #if defined(__x86_64__)
-enum {
-    ARCH_RED_ZONE_BYTES = 128,
-    /* Which 16-bit quarter of a mangled pointer depends on the pointer guard alone. */
-    ARCH_MANGLED_QUARTER = 0,
-    ARCH_MANGLED_ROTATION = 17,
-};
+enum { ARCH_RED_ZONE_BYTES = 128 };
 #elif defined(__aarch64__)
-enum { ARCH_RED_ZONE_BYTES = 0, ARCH_MANGLED_QUARTER = 3, ARCH_MANGLED_ROTATION = 0 };
+enum { ARCH_RED_ZONE_BYTES = 0 };
 #else
 #error "tracegc runs on x86-64 and AArch64"
 #endif
@@ -29,6 +24,8 @@ long arch_clone(unsigned long flags, void *stack_top, void *tid, void *thread_po
 
 /* Fills the thread control block at thread_pointer from the caller's. */
 void arch_copy_control_block(void *thread_pointer);
+/* Whether the caller's is laid out as that expects. */
+bool arch_control_block_is_known(void);
 uintptr_t arch_thread_pointer(void);
 
 /* Saves the caller's frame and callee-saved registers in *context, as they are when this call
@@ -46,20 +43,6 @@ void arch_context_vector(const ucontext_t *context, unsigned number, uint8_t byt
  * which hold old stack contents. */
 void arch_each_register_range(const ucontext_t *context, void (*visit)(void *, struct range),
                               void *argument);
-
-/* What glibc mixes into the pointers that it mangles, as in a jmp_buf. */
-uintptr_t arch_pointer_guard(void);
-
-static inline uintptr_t arch_demangle(uintptr_t word, uintptr_t guard)
-{
-    return (word >> ARCH_MANGLED_ROTATION | word << (-ARCH_MANGLED_ROTATION & 63)) ^ guard;
-}
-
-static inline uintptr_t arch_mangle(uintptr_t address, uintptr_t guard)
-{
-    uintptr_t word = address ^ guard;
-    return word << ARCH_MANGLED_ROTATION | word >> (-ARCH_MANGLED_ROTATION & 63);
-}
 
 /* Lets this thread read memory under any protection key. Returns what restores its rights. */
 uint32_t arch_open_protection_keys(void);

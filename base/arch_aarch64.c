@@ -77,11 +77,10 @@ void arch_copy_control_block(void *thread_pointer)
     memcpy(thread_pointer, __builtin_thread_pointer(), 2 * sizeof(void *));
 }
 
-extern uintptr_t __pointer_chk_guard;
-
-uintptr_t arch_pointer_guard(void)
+/* The ABI itself fixes these two words. */
+bool arch_control_block_is_known(void)
 {
-    return __pointer_chk_guard;
+    return true;
 }
 
 uintptr_t arch_context_sp(const ucontext_t *context)

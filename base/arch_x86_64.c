@@ -92,7 +92,9 @@ struct control_block {
 
 uintptr_t arch_thread_pointer(void)
 {
-    return (uintptr_t)__builtin_thread_pointer();
+    uintptr_t pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
 }
 
 void arch_copy_control_block(void *thread_pointer)
@@ -102,9 +104,10 @@ void arch_copy_control_block(void *thread_pointer)
     block->self_for_tls = block->self = block;
 }
 
-uintptr_t arch_pointer_guard(void)
+bool arch_control_block_is_known(void)
 {
-    return ((struct control_block *)arch_thread_pointer())->pointer_guard;
+    const struct control_block *block = (void *)arch_thread_pointer();
+    return block->self == block;
 }
 
 uintptr_t arch_context_sp(const ucontext_t *context)

@@ -1,29 +1,76 @@
 #include "base/elf.h"
 
+#include "base/glibc.h"
 #include "base/os.h"
 
-#include <dlfcn.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-bool elf_object_at(uintptr_t address, struct elf_object *object)
+/* struct dl_find_object, which came with glibc 2.35. */
+struct found_object {
+    uint64_t flags;
+    uintptr_t start, end;
+    const struct link_map *map;
+    uintptr_t rest[8];
+};
+GLIBC_OPTIONAL(int find_object(uintptr_t, struct found_object *), find_object, _dl_find_object);
+
+static bool find_segments(const struct link_map *map, uintptr_t start, struct elf_object *object)
 {
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0 || !(object->map = found.dlfo_link_map))
-        return false;
-    if (object->map == _r_debug.r_map) {
+    object->map = map;
+    if (map == _r_debug.r_map) {
         object->segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
         object->segment_count = getauxval(AT_PHNUM);
         return os_is_readable((uintptr_t)object->segments);
     }
-    const Elf64_Ehdr *header = found.dlfo_map_start;
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)start;
     if (!os_is_readable((uintptr_t)header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
         return false;
     object->segments = (const Elf64_Phdr *)((const char *)header + header->e_phoff);
     object->segment_count = header->e_phnum;
     return header->e_phoff <= os_page_bytes() &&
            header->e_phnum * sizeof(Elf64_Phdr) <= os_page_bytes() - header->e_phoff;
+}
+
+/* The objects up to the loader came with the program, and never go. Another thread may be freeing
+ * the record of any later one, so no pointer in that is trusted. */
+static const struct link_map *nearest_below(uintptr_t address)
+{
+    enum { MOST_OBJECTS = 1 << 16 };
+    const struct link_map *map = _r_debug.r_map, *nearest = NULL;
+    bool is_permanent = true;
+    for (size_t count = 0; count < MOST_OBJECTS && (map = map->l_next); count++) {
+        if (!is_permanent &&
+            !(os_is_readable((uintptr_t)map) && os_is_readable((uintptr_t)&map->l_next)))
+            break;
+        if (map->l_addr <= address && (!nearest || map->l_addr > nearest->l_addr))
+            nearest = map;
+        is_permanent &= map->l_addr != _r_debug.r_ldbase;
+    }
+    return nearest;
+}
+
+static bool is_at(uintptr_t address, const struct link_map *map, struct elf_object *object)
+{
+    return map && map->l_addr % os_page_bytes() == 0 && find_segments(map, map->l_addr, object) &&
+           elf_extent(object, PT_DYNAMIC).start == (uintptr_t)map->l_ld &&
+           range_holds(os_pages_around(elf_extent(object, PT_LOAD)), address);
+}
+
+bool elf_search_objects(uintptr_t address, struct elf_object *object)
+{
+    return _r_debug.r_map && (is_at(address, nearest_below(address), object) ||
+                              is_at(address, _r_debug.r_map, object));
+}
+
+bool elf_object_at(uintptr_t address, struct elf_object *object)
+{
+    struct found_object found;
+    if (!find_object)
+        return elf_search_objects(address, object);
+    return find_object(address, &found) == 0 && found.map &&
+           find_segments(found.map, found.start, object);
 }
 
 static struct range range_of(const struct elf_object *object, size_t index)

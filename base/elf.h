@@ -14,6 +14,8 @@ struct elf_object {
 
 /* False if no object with readable headers is loaded at the address. */
 bool elf_object_at(uintptr_t address, struct elf_object *object);
+/* How that is done before glibc 2.35. It misses what dlmopen() has loaded. */
+bool elf_search_objects(uintptr_t address, struct elf_object *object);
 /* Where the object's segments of this type lie, from the first to the last. Empty if it has none.
  */
 struct range elf_extent(const struct elf_object *object, uint32_t type);

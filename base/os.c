@@ -7,6 +7,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 static os_gate_fn *_Atomic current_gate;
 
@@ -42,7 +43,11 @@ uint64_t os_now_ns(void)
     struct timespec now = {0};
     /* The fine clock may need a system call, or an instruction that strict seccomp turns off. */
     bool fine = os_permits(SYS_clock_gettime, (const long[6]){CLOCK_MONOTONIC});
-    clock_gettime(fine ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE, &now);
+    /* Before glibc 2.31, the function crashes until libc's constructor has set these. */
+    if (LIKELY(environ || program_invocation_name[0]))
+        clock_gettime(fine ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE, &now);
+    else
+        os_call(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
 }
 

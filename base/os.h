@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/bits.h"
+#include "base/newer.h"
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <sys/syscall.h>
 
 #define OS_NO_DEADLINE UINT64_MAX
 

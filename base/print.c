@@ -119,6 +119,12 @@ void print_line(const char *format, ...)
     va_end(arguments);
 }
 
+void print_expect_lines(void)
+{
+    if (!log_path[0])
+        task_will_borrow(error_fd);
+}
+
 void print_keep_standard_error(void)
 {
     if (log_path[0] || error_fd != STANDARD_ERROR)
@@ -126,6 +132,7 @@ void print_keep_standard_error(void)
     long copy = os_call(SYS_fcntl, STANDARD_ERROR, F_DUPFD_CLOEXEC, OUT_OF_THE_WAY);
     if (copy >= 0)
         error_fd = (int)copy;
+    print_expect_lines();
 }
 
 long print_to_file(const char *path)

@@ -22,3 +22,6 @@ long print_to_file(const char *path);
 /* Unless there is a log file: sends later lines to a copy of stderr, which is about to be closed.
  */
 void print_keep_standard_error(void);
+
+/* The options ask for lines that tasks print, so see to it that those reach stderr. */
+void print_expect_lines(void);

@@ -4,6 +4,7 @@
 #include "base/os.h"
 #include "base/own.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <sched.h>
 
@@ -14,6 +15,8 @@
 enum { MAX_RUNNING = 64 };
 
 static THREAD_LOCAL bool in_task, has_own_descriptors;
+static THREAD_LOCAL int kept_fd; /* in a task: the program's descriptor that it still has, or -1 */
+static _Atomic int wanted_fd = -1;
 /* The tids of running tasks. The kernel writes each before the new thread can be listed. */
 static struct task *_Atomic running[MAX_RUNNING];
 
@@ -41,25 +44,36 @@ static bool swap_running(struct task *old, struct task *new)
     return false;
 }
 
-/* Unsharing the table while closing all of it copies no descriptor, however many there are. */
-static bool drop_descriptors(void)
-{
-    enum { UNSHARE = 2 };
-    return os_call(SYS_close_range, 0, ~0U, UNSHARE) == 0;
-}
-
 /* Before Linux 5.9. Closing a copy releases none of the program's record locks. */
-static void close_each_descriptor(void)
+static void close_each_descriptor(int first)
 {
     enum { GIVE_UP_AFTER = 1024 };
-    for (int fd = 0, misses = 0; misses < GIVE_UP_AFTER; fd++)
+    for (int fd = first, misses = 0; misses < GIVE_UP_AFTER; fd++)
         misses = os_call(SYS_close, fd) == 0 ? 0 : misses + 1;
 }
 
 static bool has_close_range(void)
 {
     return os_call(SYS_close_range, ~0U, ~0U, 0) == 0 &&
-           os_permits(SYS_close_range, (const long[6]){0, ~0U, 2});
+           os_permits(SYS_close_range, (const long[6]){0, ~0U, NEWER_CLOSE_RANGE_UNSHARE});
+}
+
+/* Unsharing the table while closing its end copies no descriptor there, however many there are. */
+static void drop_descriptors(void)
+{
+    /* Docker's filter denies the call that borrows one, and Linux before 5.6 lacks it. */
+    int kept = wanted_fd;
+    if (kept >= 0 && os_call(SYS_pidfd_getfd, -1, 0, 0) == -EBADF)
+        kept = -1;
+    /* Only a lack of kernel memory fails this, and then the table is still shared. */
+    if (has_close_range())
+        while (os_call(SYS_close_range, kept + 1, ~0U, NEWER_CLOSE_RANGE_UNSHARE) != 0)
+            os_sleep(MS_NS);
+    else
+        close_each_descriptor(kept + 1);
+    for (int fd = 0; fd < kept; fd++)
+        os_close(fd);
+    kept_fd = kept >= 0 && os_call(SYS_fcntl, kept, F_GETFD) >= 0 ? kept : -1;
 }
 
 static void run(void *argument)
@@ -68,14 +82,9 @@ static void run(void *argument)
     in_task = true;
     has_own_descriptors = task->has_own_descriptors;
     arch_open_protection_keys();
-    if (task->descriptors == TASK_NO_DESCRIPTORS) {
-        /* Only a lack of kernel memory fails the first, and then the table is still shared. */
-        if (has_close_range())
-            while (!drop_descriptors())
-                os_sleep(MS_NS);
-        else
-            close_each_descriptor();
-    }
+    kept_fd = task->kept_fd;
+    if (task->descriptors == TASK_NO_DESCRIPTORS)
+        drop_descriptors();
     task->body(task->argument);
     swap_running(task, NULL);
 }
@@ -93,6 +102,7 @@ bool task_start(struct task *task, enum task_descriptors descriptors, void (*bod
     task->argument = argument;
     task->descriptors = descriptors;
     task->has_own_descriptors = descriptors != TASK_SHARED_DESCRIPTORS || has_own_descriptors;
+    task->kept_fd = in_task ? kept_fd : -1;
 
     /* With CLONE_FILES these are the flags of pthread_create(), which sandboxes expect. */
     long flags = CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | CLONE_SETTLS |
@@ -172,8 +182,15 @@ bool task_has_tid(int tid)
     return false;
 }
 
+void task_will_borrow(int fd)
+{
+    wanted_fd = fd;
+}
+
 long task_borrow_descriptor(int fd)
 {
+    if (fd == kept_fd)
+        return os_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 0);
     long process = os_call(SYS_pidfd_open, os_pid(), 0);
     if (process < 0)
         return process;

@@ -24,6 +24,7 @@ struct task {
     void *argument;
     enum task_descriptors descriptors;
     bool has_own_descriptors;
+    int kept_fd;
 };
 
 /* Joins the previous run first. False where the system allows no further thread. */
@@ -52,3 +53,7 @@ bool task_has_tid(int tid);
 
 /* In a task: a copy of one of the program's descriptors, or a negated errno. */
 long task_borrow_descriptor(int fd);
+
+/* Where the kernel lends none, a task keeps this one from its start. Until that task ends, the
+ * program's closing it then does not close the file. */
+void task_will_borrow(int fd);

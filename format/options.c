@@ -1,5 +1,6 @@
 #include "format/options.h"
 
+#include "base/glibc.h"
 #include "base/print.h"
 
 #include <limits.h>
@@ -209,7 +210,7 @@ static NOINLINE void open_log(struct option_text name)
     long result = print_to_file(path);
     if (result < 0)
         print_line("ignoring option 'log=%.*s': %s", QUOTED_BYTES, path,
-                   strerrordesc_np((int)-result));
+                   glibc_describe_error((int)-result));
 }
 
 void options_load(struct options *options, const char *text)

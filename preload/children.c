@@ -1,17 +1,23 @@
-/* The ways to fork that run no pthread_atfork() handlers, and the waits that see every child. */
+/* The ways to fork that run no pthread_atfork() handlers, popen(), and the waits for children. */
 #include "preload/wrap.h"
 #include "scan/threads/sharers.h"
 
 #include <sched.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-EXPORT pid_t _Fork(void)
+EXPORT pid_t _Fork(void);
+pid_t _Fork(void)
 {
+    /* That is what a program would use before glibc 2.34, if it did not find ours. */
+    __typeof__(&_Fork) next = NEXT_OR(_Fork, fork);
+    if (next == fork)
+        return fork();
     bool prepared = runtime_before_bare_fork();
-    pid_t child = NEXT(_Fork)();
+    pid_t child = next();
     runtime_after_bare_fork(prepared, child == 0);
     return child;
 }
@@ -55,6 +61,16 @@ EXPORT int clone(int (*body)(void *), void *stack, int flags, void *argument, ..
     int child = NEXT(clone)(start_clone, stack, flags, &start, parent_tid, tls, child_tid);
     runtime_after_bare_fork(start.prepared, false);
     return child;
+}
+
+/* From glibc 2.41 it allocates under a lock that fork() takes after our handler has taken the
+ * heap's. That handler first waits for the list of streams, so holding this keeps the two apart. */
+EXPORT FILE *popen(const char *command, const char *mode)
+{
+    _IO_list_lock();
+    FILE *stream = NEXT(popen)(command, mode);
+    _IO_list_unlock();
+    return stream;
 }
 
 WRAP(pid_t, waitpid, (pid_t, int *, int), SYS_wait4)

@@ -10,7 +10,7 @@ WRAP(int, execv, (const char *, strings), SYS_execve)
 WRAP(int, execvp, (const char *, strings), SYS_execve)
 WRAP(int, execve, (const char *, strings, strings), SYS_execve)
 WRAP(int, execvpe, (const char *, strings, strings), SYS_execve)
-WRAP(int, execveat, (int, const char *, strings, strings, int), SYS_execveat)
+WRAP_RECENT(int, execveat, (int, const char *, strings, strings, int))
 
 static long attempt_fexecve(const struct system_call *call)
 {

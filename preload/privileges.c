@@ -26,7 +26,7 @@ WRAP(int, chroot, (const char *), SYS_chroot)
 WRAP(int, pivot_root, (const char *, const char *), SYS_pivot_root)
 WRAP(int, setns, (int, int), SYS_setns)
 WRAP(int, unshare, (int), SYS_unshare)
-WRAP(int, close_range, (unsigned, unsigned, int), SYS_close_range)
+WRAP_RECENT(int, close_range, (unsigned, unsigned, int))
 
 static long attempt_prctl(const struct system_call *call)
 {

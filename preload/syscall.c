@@ -4,7 +4,6 @@
 #include "scan/threads/sharers.h"
 
 #include <linux/futex.h>
-#include <linux/sched.h>
 #include <unistd.h>
 
 static long pass_on(const struct system_call *call)
@@ -32,10 +31,12 @@ static NOINLINE bool prepare_clone(long number, long a, long b)
 {
     uint64_t flags = (uint64_t)a, stack = (uint64_t)b;
     if (number == SYS_clone3) {
-        if ((size_t)b < CLONE_ARGS_SIZE_VER0 || !os_is_readable((uintptr_t)a))
+        /* The words of a struct clone_args. */
+        enum { FLAGS = 0, STACK = 5, LEAST_WORDS = 8 };
+        if ((size_t)b < LEAST_WORDS * sizeof flags || !os_is_readable((uintptr_t)a))
             return false;
-        flags = ((const struct clone_args *)a)->flags;
-        stack = ((const struct clone_args *)a)->stack;
+        flags = ((const uint64_t *)a)[FLAGS];
+        stack = ((const uint64_t *)a)[STACK];
     }
     enum clone_kind kind = effects_before_clone(flags);
     if (kind == CLONE_IS_SHARER)

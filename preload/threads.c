@@ -12,8 +12,17 @@
     WRAP_WITH(int, name, types, ((preparation), MAY_START_THREAD(NEXT(name)(WRAP_NAMES types))))
 
 typedef void *(*thread_body)(void *);
-THREAD_WRAPPER(pthread_create, (pthread_t *, const pthread_attr_t *, thread_body, void *), (void)0)
-THREAD_WRAPPER(thrd_create, (thrd_t *, thrd_start_t, void *), (void)0)
+
+/* Before glibc 2.34, code that can do without libpthread finds these functions, and may try them.
+ * librt and libanl start their threads through them too. */
+#define START_THREAD(call, failure) \
+    (glibc_is_single_threaded() && !next_find("pthread_create").start \
+         ? (failure) \
+         : MAY_START_THREAD((glibc_note_thread(), call)))
+WRAP_WITH(int, pthread_create, (pthread_t *, const pthread_attr_t *, thread_body, void *),
+          START_THREAD(NEXT(pthread_create)(a, b, c, d), EAGAIN))
+WRAP_WITH(int, thrd_create, (thrd_t *, thrd_start_t, void *),
+          START_THREAD(NEXT(thrd_create)(a, b, c), thrd_error))
 
 #ifdef SYS_arch_prctl
 WRAP(int, arch_prctl, (int, uintptr_t), SYS_arch_prctl)

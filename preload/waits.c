@@ -133,8 +133,7 @@ WRAP_WITH(int, __select, (int, fd_set *, fd_set *, fd_set *, struct timeval *),
 typedef struct epoll_event *events;
 WRAP(int, epoll_wait, (int, events, int, int), AS_EPOLL_WAIT)
 WRAP(int, epoll_pwait, (int, events, int, int, const sigset_t *), SYS_epoll_pwait, MASK_BYTES)
-WRAP(int, epoll_pwait2, (int, events, int, timespec_ptr, const sigset_t *), SYS_epoll_pwait2,
-     MASK_BYTES)
+WRAP_RECENT(int, epoll_pwait2, (int, events, int, timespec_ptr, const sigset_t *), MASK_BYTES)
 
 /* On hugetlbfs, and on the tmpfs of older kernels, any signal makes these fail. */
 #define FALLOCATE_WRAPPERS(name) \
@@ -153,6 +152,19 @@ WRAP(int, semtimedop, (int, struct sembuf *, size_t, timespec_ptr), SYS_semtimed
 
 /* The waits below keep state of their own around the system call, so libc has to make the retry. */
 
+/* For glibc before 2.30. A deadline on the monotonic clock becomes one on the real-time clock. */
+EXPORT int sem_clockwait(sem_t *, clockid_t, timespec_ptr);
+static int clockwait_by_real_time(sem_t *semaphore, clockid_t clock, timespec_ptr deadline)
+{
+    struct timespec now, until = *deadline;
+    if (clock != CLOCK_REALTIME && clock_gettime(clock, &now) == 0) {
+        uint64_t left_ns = size_beyond(call_ns_of(*deadline), call_ns_of(now));
+        clock_gettime(CLOCK_REALTIME, &now);
+        until = call_timespec_of(call_ns_of(now) + left_ns);
+    }
+    return NEXT(sem_timedwait)(semaphore, &until);
+}
+
 static int wait_on_semaphore(sem_t *semaphore, const clockid_t *clock,
                              const struct timespec *deadline)
 {
@@ -160,7 +172,7 @@ static int wait_on_semaphore(sem_t *semaphore, const clockid_t *clock,
     uint32_t outer_state = watch_state();
     watch_set_state(WATCH_OPEN);
     for (const struct timespec *until = deadline;; until = &watch.deadline) {
-        result = clock ? NEXT(sem_clockwait)(semaphore, *clock, until)
+        result = clock ? NEXT_OR(sem_clockwait, clockwait_by_real_time)(semaphore, *clock, until)
                        : NEXT(sem_timedwait)(semaphore, until);
         if (result && errno == ETIMEDOUT && until != deadline && !watch_is_open())
             errno = EINTR;

@@ -5,6 +5,8 @@
 #include "runtime/calls/effects.h"
 #include "runtime/next.h"
 
+#include <unistd.h>
+
 #define WRAP_FIRST_1(a, ...) a
 #define WRAP_FIRST_2(a, b, ...) a, b
 #define WRAP_FIRST_3(a, b, c, ...) a, b, c
@@ -33,15 +35,24 @@
     }
 
 /* Its arguments are the system call's first ones, and any others follow `number`. */
-#define WRAP(type, name, types, number, ...) \
+#define WRAP(type, name, types, ...) WRAP_OR(NULL, type, name, types, __VA_ARGS__)
+#define WRAP_OR(stand_in, type, name, types, number, ...) \
     static attempt_fn attempt_##name; \
     WRAP_WITH(type, name, types, \
               WRAP_MAKE(attempt_##name, number, WRAP_NAMES types, ##__VA_ARGS__)) \
     static long attempt_##name(const struct system_call *call) \
     { \
-        return (long)NEXT(name)(WRAP_LOADS types); \
+        return (long)NEXT_OR(name, stand_in)(WRAP_LOADS types); \
     }
 #define WRAP_MAKE(attempt, ...) effects_make(&SYSTEM_CALL(__VA_ARGS__), attempt, true)
+
+/* The same where an older glibc has no function for the system call. */
+#define WRAP_RECENT(type, name, types, ...) \
+    static type bare_##name(WRAP_PARAMETERS types) \
+    { \
+        return (type)NEXT(syscall)(SYS_##name, WRAP_NAMES types, ##__VA_ARGS__); \
+    } \
+    WRAP_OR(bare_##name, type, name, types, SYS_##name, ##__VA_ARGS__)
 
 /* It only waits, and the system call that follows has its arguments in other places. */
 #define WRAP_REORDERED(type, name, types, ...) \

@@ -4,12 +4,11 @@
 #include "inspect/check_events.h"
 #include "inspect/describe.h"
 #include "inspect/leak_search.h"
+#include "runtime/next.h"
 
 #include "inspect/program_symbols.h"
 #include "runtime/driver.h"
 #include "runtime/instance.h"
-
-#include <dlfcn.h>
 
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -167,12 +166,12 @@ bool check_now(void)
 /* The executable's own malloc comes before any library's. It may be a wrapper that calls ours. */
 static bool program_has_own_allocator(void)
 {
-    void *(*theirs)(size_t) = (void *(*)(size_t))dlsym(RTLD_DEFAULT, "malloc");
+    void *(*theirs)(size_t) = (void *(*)(size_t))next_find_first("malloc");
     if (modules_at((uintptr_t)theirs) == modules_at((uintptr_t)&last_look_lock))
         return false;
     void *block = theirs(1);
     bool own = block && !range_holds(heap_range(&instance.heap), (uintptr_t)block);
-    ((void (*)(void *))dlsym(RTLD_DEFAULT, "free"))(block);
+    ((void (*)(void *))next_find_first("free"))(block);
     return own;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/driver.h"
 
 #include "base/arch.h"
+#include "base/glibc.h"
 
 #include "runtime/instance.h"
 
@@ -93,6 +94,7 @@ static void run_on_own_stack(void *unused)
     struct world *world = &instance.process.world;
     turn.requester = (struct stopped_thread){arch_thread_pointer(), os_tid(), false, &turn.context};
     reason why = sandbox_check();
+    why = why ? why : glibc_check();
     atomic_store(&world->failure, why);
     atomic_store(&turn.cancellable, turn.job.cancellable);
     atomic_store(&turn.finished, false);

@@ -1,5 +1,6 @@
 #include "runtime/fork.h"
 
+#include "base/glibc.h"
 #include "runtime/channel.h"
 #include "runtime/check.h"
 #include "runtime/driver.h"
@@ -10,12 +11,6 @@
 #include "runtime/thread.h"
 #include "scan/threads/glibc_threads.h"
 #include "scan/unwind/guard.h"
-
-#include <sys/single_threaded.h>
-
-/* glibc exports these, and declares them in no header. */
-void _IO_list_lock(void);
-void _IO_list_unlock(void);
 
 static THREAD_LOCAL bool forks_own_process, holds_stream_list;
 /* Those under way in signal handlers that interrupted the holder of a lock of ours. */
@@ -79,7 +74,7 @@ static void prepare_for_fork(void)
         driver_exclude();
         return;
     }
-    if ((holds_stream_list = !__libc_single_threaded))
+    if ((holds_stream_list = !glibc_is_single_threaded()))
         _IO_list_lock();
     forks_own_process = instance_is_own_process();
     driver_exclude();

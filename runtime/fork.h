@@ -13,6 +13,8 @@ void fork_register_handlers(void);
 bool runtime_before_bare_fork(void);
 void runtime_after_bare_fork(bool prepared, bool in_child);
 
-/* glibc exports this, and declares it in no header. */
+/* glibc exports these, and declares them in no header. */
+void _IO_list_lock(void);
+void _IO_list_unlock(void);
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
                       void *module);

@@ -1,11 +1,9 @@
 #include "runtime/misuse.h"
 
 #include "base/check.h"
+#include "base/elf.h"
 #include "base/print.h"
 #include "runtime/instance.h"
-
-#include <dlfcn.h>
-#include <link.h>
 
 void misuse_unless_foreign(uintptr_t address, const char *function)
 {
@@ -32,9 +30,9 @@ void misuse_unless_foreign(uintptr_t address, const char *function)
 void misuse_of_condemned(const struct slot *slot, const char *function, const void *caller)
 {
     char place[256];
-    struct dl_find_object object;
-    if (_dl_find_object((void *)caller, &object) == 0) {
-        const struct link_map *module = object.dlfo_link_map;
+    struct elf_object object;
+    if (elf_object_at((uintptr_t)caller, &object)) {
+        const struct link_map *module = object.map;
         print_format(place, sizeof place, "%s+0x%lx",
                      module->l_name[0] ? module->l_name : program_invocation_name,
                      (uintptr_t)caller - module->l_addr);

@@ -3,6 +3,7 @@
 #include "base/check.h"
 #include "base/elf.h"
 
+#include <gnu/libc-version.h>
 #include <string.h>
 #include <sys/auxv.h>
 
@@ -61,6 +62,21 @@ struct range next_find(const char *name)
     return code;
 }
 
+uintptr_t next_find_first(const char *name)
+{
+    struct range code = {0};
+    for (const struct link_map *map = _r_debug.r_map; map && !code.start; map = map->l_next)
+        code = find_in(map, name);
+    return code.start;
+}
+
+struct range next_find_in_libc(const char *name)
+{
+    struct elf_object libc;
+    bool is_found = elf_object_at((uintptr_t)gnu_get_libc_version(), &libc);
+    return is_found ? find_in(libc.map, name) : (struct range){0};
+}
+
 bool next_remember(const Elf64_Sym *symbol)
 {
     size_t count = atomic_load(&original_count);
@@ -71,10 +87,10 @@ bool next_remember(const Elf64_Sym *symbol)
     return true;
 }
 
-void *next_resolve(void *_Atomic *cache, const char *name)
+void *next_resolve(void *_Atomic *cache, const char *name, void *stand_in)
 {
     void *function = (void *)next_find(name).start;
-    if (!function)
+    if (!function && !(function = stand_in))
         check_fail("the C library has no %s", name);
     atomic_store_explicit(cache, function, memory_order_relaxed);
     return function;

@@ -39,6 +39,9 @@ void runtime_start(void (*interrupted)(ucontext_t *context))
     instance.collector.verify = instance.options.verify;
     instance.collector.audit = instance.options.mode == MODE_AUDIT ? &instance.audit : NULL;
 
+    if (instance.options.stats || instance.options.verify || instance.collector.audit)
+        print_expect_lines();
+
     stop_set_hooks(&(struct stop_hooks){.interrupted = interrupted, .knocked = on_knock});
     if (stop_install_handler()) {
         /* A mask survives exec, and only a raw system call could have blocked this one. */

@@ -1,5 +1,6 @@
 #include "runtime/schedule.h"
 
+#include "base/glibc.h"
 #include "base/print.h"
 #include "collector/cycle.h"
 #include "collector/heap/arena.h"
@@ -12,8 +13,6 @@
 #include "runtime/spare.h"
 #include "runtime/thread.h"
 #include "scan/memory/memory_limit.h"
-
-#include <sys/single_threaded.h>
 
 #define ASSIST_BYTES (256 * KIB)
 #define LONGEST_WAIT_NS SECOND_NS
@@ -58,7 +57,7 @@ static struct situation situation_for(enum cause cause)
     return (struct situation){
         .cause = cause,
         .wished = instance.collector.audit ? MARKING_STOP : instance.options.marking,
-        .single_threaded = __libc_single_threaded,
+        .single_threaded = glibc_is_single_threaded(),
         .used_bytes = heap_used_bytes(heap),
         .footprint_bytes = heap_footprint_bytes(heap),
         .wished_limit_bytes = instance.options.limit_bytes,
@@ -156,6 +155,8 @@ static void run_cycle(void *argument)
         };
         set_pace(pace_after_cycle(current_pace(), outcome));
     }
+    /* The helpers' stacks came out of the spare too. */
+    process_end(&instance.process);
     spare_hold(heap, last.growth_bytes);
     purge_after_growth(heap);
     atomic_store_explicit(&driver_in_demand, false, memory_order_relaxed);

@@ -1,6 +1,8 @@
 #include "runtime/thread.h"
 
+#include "base/glibc.h"
 #include "runtime/instance.h"
+#include "runtime/next.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -23,7 +25,7 @@ static void on_thread_exit(void *cache)
 
 static void make_exit_key(void)
 {
-    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+    has_exit_key = NEXT(pthread_key_create)(&exit_key, on_thread_exit) == 0;
 }
 
 struct cache *thread_adopt_cache(void)
@@ -36,8 +38,9 @@ struct cache *thread_adopt_cache(void)
         cache->countdown = -1; /* so that its first allocation is a slow one, of whatever size */
         int saved_errno = errno;
         /* The first thread has no use for the key, and makes no system call for it this way. */
-        if (cache->tid != cache->pid && pthread_once(&once, make_exit_key) == 0 && has_exit_key)
-            pthread_setspecific(exit_key, cache);
+        if (cache->tid != cache->pid && !glibc_is_single_threaded() &&
+            NEXT(pthread_once)(&once, make_exit_key) == 0 && has_exit_key)
+            NEXT(pthread_setspecific)(exit_key, cache);
         errno = saved_errno;
     }
     return thread_cache;

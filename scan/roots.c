@@ -1,13 +1,12 @@
 #include "scan/roots.h"
 
 #include "base/arch.h"
+#include "base/elf.h"
 #include "scan/code/hidden.h"
 #include "scan/kernel/roots.h"
 #include "scan/memory/shared_file.h"
 #include "scan/memory/written.h"
 #include "scan/threads/stacks.h"
-
-#include <dlfcn.h>
 
 /* The linker's: the two ends of this library. */
 extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[];
@@ -93,9 +92,9 @@ static void gather_claims(struct memory *memory, const struct stopped_world *sto
  * that to a loaded library. */
 static bool changes_in_clone(const struct mapping *mapping)
 {
-    struct dl_find_object library;
+    struct elf_object library;
     if (mapping->kind == MAPPING_PRIVATE_FILE)
-        return _dl_find_object((void *)mapping->range.start, &library) != 0;
+        return !elf_object_at(mapping->range.start, &library);
     return mapping->kind == MAPPING_SHARED_MEMORY || mapping->kind == MAPPING_SHARED_FILE;
 }
 

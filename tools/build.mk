@@ -6,7 +6,8 @@ LINT_SHELL = $(sort $(filter %.sh %.bash,$(LINT_FILES)) \
     $(shell grep -lE '^.!/(bin/|usr/bin/env )(ba)?sh$$' $(filter-out $(LINT_C),$(LINT_FILES))))
 LINT_PYTHON = $(sort $(filter-out tests/%,$(filter %.py,$(LINT_FILES)) \
     $(shell grep -lE '^.!/usr/bin/.*python3' $(LINT_FILES))))
-LINT_CHECKS := lint-format lint-layers lint-shell lint-python lint-headers lint-tidy lint-warnings
+LINT_CHECKS := lint-format lint-layers lint-shell lint-python lint-headers lint-tidy lint-warnings \
+    lint-glibc
 
 .PHONY: lint lint-deep format $(LINT_CHECKS)
 lint:
@@ -36,6 +37,9 @@ lint-python:
 # A build that has WERROR already serves, and the tests then use it too.
 lint-warnings:
 	@$(MAKE) BUILD=$(if $(WERROR),$(BUILD),$(LINT)/build) WERROR=1 all bench-programs
+
+lint-glibc: lint-warnings
+	@tools/check-glibc $(LINT)/build/libtracegc.so $(LINT)/build/libtracegc-precise.so
 
 lint-headers: $(patsubst %,$(LINT)/%.alone,$(filter %.h,$(LINT_C)))
 $(LINT)/%.alone: %

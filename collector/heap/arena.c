@@ -31,7 +31,7 @@ static slot_state *take_states(struct chunks *chunks, size_t bytes)
 {
     void **spare = &chunks->spare_states[bytes / STATE_LINE_BYTES], *states = *spare;
     if (states) {
-        memcpy(spare, states, sizeof *spare);
+        *spare = *(void **)states;
         return states;
     }
     size_t before = chunks->state_slab.mapped_bytes;

@@ -18,19 +18,21 @@ struct filter filter_for(struct range heap)
     uintptr_t differing = (heap.start ^ (heap.end - 1)) | UINT32_MAX;
     uintptr_t common =
         (UINT64_MAX << 1 << log2_floor(differing)) & (((uintptr_t)1 << FILTER_ADDRESS_BITS) - 1);
-    uintptr_t guard = arch_pointer_guard();
+    struct mangling mangling = mangling_of_glibc();
+    unsigned quarter = mangling_steady_quarter(mangling);
     uint16_t mask = (uint16_t)(common >> 32), pattern = (uint16_t)(heap.start >> 32) & mask;
-    uint16_t mangled = (uint16_t)(arch_mangle(0, guard) >> 16 * ARCH_MANGLED_QUARTER);
+    uint16_t mangled = (uint16_t)(mangling_apply(mangling, heap.start) >> 16 * quarter);
     return (struct filter){
         .base = heap.start,
         .bytes = range_bytes(heap),
-        .pointer_guard = guard,
+        .mangling = mangling,
         .mask5 = (uint8_t)(mask >> 8),
         .pattern5 = (uint8_t)(pattern >> 8),
+        .mangled_shift = (uint8_t)(16 * quarter),
         .mangled_quarter = mangled,
         .even = sign_in(0xb, mask, pattern),
         .odd = sign_in(0xf, mask, pattern),
-        .mangled = sign_in(1 << ARCH_MANGLED_QUARTER, UINT16_MAX, mangled),
+        .mangled = sign_in(1 << quarter, UINT16_MAX, mangled),
     };
 }
 

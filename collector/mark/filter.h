@@ -6,14 +6,16 @@
 #pragma once
 
 #include "base/arch.h"
+#include "base/mangling.h"
 
 #include <string.h>
 
 enum { FILTER_STEP_BYTES = 32, FILTER_ADDRESS_BITS = 47 };
 
 struct filter {
-    uintptr_t base, bytes, pointer_guard;
-    uint8_t mask5, pattern5;
+    uintptr_t base, bytes;
+    struct mangling mangling;
+    uint8_t mask5, pattern5, mangled_shift;
     uint16_t mangled_quarter;
     /* For each 16 bits of a word, a mask and what the masked bits would be in: bytes 4 and 5 of an
      * unaligned address, at an even and at an odd offset; and a mangled one. */
@@ -56,7 +58,7 @@ static ALWAYS_INLINE struct filter_hits filter_step(const struct filter *filter,
     for (unsigned at = 0; at < FILTER_STEP_BYTES; at += 8) {
         uint64_t word;
         memcpy(&word, bytes + at, sizeof word);
-        uint16_t quarter = (uint16_t)(word >> 16 * ARCH_MANGLED_QUARTER);
+        uint16_t quarter = (uint16_t)(word >> filter->mangled_shift);
         hits.byte5 |= filter_equal_bytes(word, filter->mask5, filter->pattern5) << at;
         hits.mangled |= (uint32_t)(quarter == filter->mangled_quarter) << at;
     }
@@ -77,7 +79,7 @@ static ALWAYS_INLINE uintptr_t filter_demangled_at(const struct filter *filter, 
 {
     uintptr_t word;
     memcpy(&word, at, sizeof word);
-    return arch_demangle(word, filter->pointer_guard);
+    return mangling_undo(filter->mangling, word);
 }
 
 /* What filter_scan_fn does, for the bytes from `done` to `end` of what starts at `bytes`. */

@@ -1,6 +1,7 @@
 #include "collector/mark/verifier.h"
 
 #include "base/arch.h"
+#include "base/mangling.h"
 #include "base/own.h"
 #include "collector/mark/noise.h"
 
@@ -28,14 +29,15 @@ static void scan(void *argument, uintptr_t address, const void *bytes, size_t co
     (void)address;
     struct verifier *verifier = argument;
     struct range heap = heap_range(verifier->heap);
-    uintptr_t guard = arch_pointer_guard(), window = 0;
+    struct mangling mangling = mangling_of_glibc();
+    uintptr_t window = 0;
     for (size_t end = 1; end <= count; end++) {
         window = window >> 8 | (uintptr_t)((const uint8_t *)bytes)[end - 1] << 56;
         if (end >= ADDRESS_BYTES && range_holds(heap, window >> 16 & UNTAGGED) &&
             !noise_may_surround(bytes, count, end - ADDRESS_BYTES))
             reach(verifier, window >> 16 & UNTAGGED);
-        if (end % sizeof window == 0 && range_holds(heap, arch_demangle(window, guard)))
-            reach(verifier, arch_demangle(window, guard));
+        if (end % sizeof window == 0 && range_holds(heap, mangling_undo(mangling, window)))
+            reach(verifier, mangling_undo(mangling, window));
     }
 }
 

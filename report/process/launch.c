@@ -13,6 +13,7 @@
 #include <zlib.h>
 
 #include "report/support/memory.h"
+#include "report/support/random.h"
 
 /* LD_PRELOAD has no quoting: it splits at the first two, and expands what follows the third. */
 #define LOADER_SPECIALS " :$"
@@ -65,7 +66,7 @@ static char *link_under_plain_name(const char *library)
     make_own_folder(folder);
     char *link = memory_format("%s/%08lx-libtracegc.so", folder,
                                crc32(0, (const Bytef *)library, (uInt)strlen(library)));
-    char *fresh = memory_format("%s.%08x", link, arc4random());
+    char *fresh = memory_format("%s.%08x", link, random_word());
     if (symlink(library, fresh) != 0 || rename(fresh, link) != 0)
         message_die(STATUS_FAILED, "cannot make %s: %s", link, strerror(errno));
     free(fresh);

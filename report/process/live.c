@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "report/support/file.h"
+#include "report/support/random.h"
 #include "report/support/text.h"
 
 #define LIBRARY_NAME "libtracegc.so"
@@ -187,7 +188,7 @@ static bool has_name(pid_t pid, pid_t thread, void *start)
 static int open_channel(struct target *target, enum channel_request request)
 {
     uint32_t top_bit = 1U << (CHANNEL_TOKEN_BITS - 1);
-    uint32_t token = top_bit | arc4random_uniform(top_bit);
+    uint32_t token = top_bit | random_word() % top_bit;
     char name[32];
     snprintf(name, sizeof name, CHANNEL_THREAD_NAME, token);
     char any_name[32];

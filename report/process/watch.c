@@ -15,6 +15,7 @@
 #include "report/process/launch.h"
 #include "report/process/ledger.h"
 #include "report/support/file.h"
+#include "report/support/random.h"
 #include "report/support/text.h"
 
 enum { POLL_MS = 20 };
@@ -45,7 +46,7 @@ static void make_folder(struct watch *watch)
     if (!mkdtemp(watch->outer_folder))
         message_die(STATUS_FAILED, "cannot make a folder in %s: %s", launch_temporary_folder(),
                     strerror(errno));
-    char *path = memory_format("%s/%08x%08x", watch->outer_folder, arc4random(), arc4random());
+    char *path = memory_format("%s/%08x%08x", watch->outer_folder, random_word(), random_word());
     mkdir(path, 0700);
     watch->folder = open(path, O_DIRECTORY | O_RDONLY | O_CLOEXEC);
     watch->events = openat(watch->folder, CHANNEL_EVENTS_FILE, O_CREAT | O_RDWR | O_CLOEXEC, 0600);

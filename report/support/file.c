@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "report/support/memory.h"
+#include "report/support/random.h"
 
 enum { MAX_TEXT_MIB = 64 };
 
@@ -34,7 +35,7 @@ static int open_temporary(struct new_file *file, mode_t mode)
 {
     char *copy = memory_format("%s", file->path);
     const char *folder = dirname(copy);
-    file->temporary = memory_format("%s/.tracegc-%08x", folder, arc4random());
+    file->temporary = memory_format("%s/.tracegc-%08x", folder, random_word());
     int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
     free(copy);
     if (fd < 0) {

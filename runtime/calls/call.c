@@ -1,16 +1,16 @@
 #include "runtime/calls/call.h"
 
+#include "base/glibc.h"
 #include "base/os.h"
 #include "runtime/calls/mask.h"
 #include "runtime/calls/transfer.h"
 #include "runtime/calls/watch.h"
 #include "runtime/driver.h"
+#include "scan/sandbox/filters.h"
 
 #include <linux/aio_abi.h>
 #include <linux/futex.h>
-#include <linux/io_uring.h>
 #include <pthread.h>
-#include <sys/single_threaded.h>
 #include <sys/socket.h>
 
 static void *pointer_at(const struct call *call, unsigned position)
@@ -100,7 +100,7 @@ long call_retry(const struct call *call, const struct system_call *step)
     long result = arch_call_guarded(&watch.state, step);
     if (is_cancellable)
         pthread_setcanceltype(type, NULL);
-    if (result == -EINTR && !__libc_single_threaded)
+    if (result == -EINTR && !glibc_is_single_threaded())
         watch_note_stray_interruption();
     return result;
 }
@@ -143,7 +143,8 @@ static long resume_wait(const struct call *call, struct shape shape, long result
     bool is_timed = has_timeout(call);
     struct system_call step = call->made;
     long gathered = owes_events(&step, result) ? result : 0;
-    if (result != -EINTR && !gathered)
+    /* An older glibc makes some waits with other system calls, and a filter may know only those. */
+    if ((result != -EINTR && !gathered) || !sandbox_filters_allow(step.number, step.arguments))
         return result;
 
     void *remainder = is_timed ? pointer_at(call, shape.remainder) : NULL;
@@ -176,7 +177,7 @@ static long resume_wait(const struct call *call, struct shape shape, long result
 static bool can_repeat(const struct system_call *made)
 {
     if (made->number == SYS_io_uring_enter)
-        return !(made->arguments[3] & IORING_ENTER_EXT_ARG);
+        return !(made->arguments[3] & NEWER_IORING_ENTER_EXT_ARG);
     return made->number != SYS_close && made->number != SYS_restart_syscall;
 }
 
@@ -192,7 +193,7 @@ static NOINLINE long resume(struct call *call, long result)
 
 long call_end(struct call *call, long result)
 {
-    if (!__libc_single_threaded && UNLIKELY(seems_interrupted(call, result)))
+    if (!glibc_is_single_threaded() && UNLIKELY(seems_interrupted(call, result)))
         watch_note_stray_interruption();
     if (UNLIKELY(watch_state() & WATCH_CUT))
         result = resume(call, result);

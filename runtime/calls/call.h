@@ -6,10 +6,10 @@
  * failure is a negated errno. */
 #pragma once
 
+#include "base/newer.h"
 #include "runtime/calls/shape.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
 #include <time.h>
 
 struct call {

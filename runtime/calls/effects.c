@@ -11,7 +11,6 @@
 #include "scan/sandbox/filters.h"
 #include "scan/sandbox/sandbox.h"
 
-#include <linux/close_range.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -97,8 +96,7 @@ static long install_filter(const struct system_call *call, attempt_fn *attempt, 
     struct filter_change change = sandbox_filters_begin(filter, flags & SECCOMP_FILTER_FLAG_TSYNC);
     long result = attempt(call);
     /* A positive result is a listener, or else the thread that could not be synchronised. */
-    sandbox_filters_end(change,
-                        result == 0 || (result > 0 && flags & SECCOMP_FILTER_FLAG_NEW_LISTENER));
+    sandbox_filters_end(change, result == 0 || (result > 0 && flags & NEWER_SECCOMP_NEW_LISTENER));
     runtime_allow_cycles();
     return result;
 }
@@ -187,7 +185,7 @@ long effects_make(struct system_call *call, attempt_fn *attempt, bool from_libc)
             return attempt(call);
         return install_filter(call, attempt, a[1] == SECCOMP_MODE_STRICT, 0);
     case SYS_close_range:
-        before_unshare(a[2] & CLOSE_RANGE_UNSHARE ? CLONE_FILES : 0);
+        before_unshare(a[2] & NEWER_CLOSE_RANGE_UNSHARE ? CLONE_FILES : 0);
         return attempt(call);
     case SYS_unshare:
         before_unshare((uint64_t)a[0]);

@@ -4,11 +4,10 @@
 #pragma once
 
 #include "base/arch.h"
+#include "base/glibc.h"
 #include "runtime/calls/call.h"
 #include "runtime/runtime.h"
 #include "scan/threads/stop.h"
-
-#include <sys/single_threaded.h>
 
 /* Passes the call to the definition that we hide. A failure is -1 and errno, as in libc. */
 typedef long attempt_fn(const struct system_call *call);
@@ -39,9 +38,9 @@ static inline void effects_end_exclusion(const char *unused)
  * that, and clears the flag, even if it then fails to start the thread. */
 #define MAY_START_THREAD(call) \
     ({ \
-        bool was_alone = __libc_single_threaded; \
+        bool was_alone = glibc_is_single_threaded(); \
         int call_result = (call); \
-        if (was_alone && !__libc_single_threaded) \
+        if (was_alone && !glibc_is_single_threaded()) \
             stop_install_handler(); \
         call_result; \
     })

@@ -80,8 +80,9 @@ void handing_note_mapping(int flags, int fd)
 void handing_note_timer(uintptr_t timer, const struct sigevent *event)
 {
     bool held = event && event->sigev_notify != SIGEV_THREAD && event->sigev_notify != SIGEV_NONE;
-    if (timer <= INT32_MAX)
-        handed_swap(HANDED_TIMER, 0, timer, held ? (uintptr_t)event->sigev_value.sival_ptr : 0);
+    /* glibc 2.32 and older name a timer by the address of a record. */
+    handed_swap(HANDED_TIMER, timer >> 32, timer,
+                held ? (uintptr_t)event->sigev_value.sival_ptr : 0);
 }
 
 /* The note comes last: a stop erases those of signals that are not pending. */

@@ -1,6 +1,7 @@
 #include "runtime/calls/watch.h"
 
 #include "base/arch.h"
+#include "base/elf.h"
 #include "base/os.h"
 #include "runtime/calls/call.h"
 #include "runtime/calls/descriptor.h"
@@ -9,6 +10,7 @@
 #include "runtime/calls/shape.h"
 #include "runtime/driver.h"
 #include "runtime/next.h"
+#include "scan/unwind/cursor.h"
 
 THREAD_LOCAL struct watch watch;
 
@@ -71,6 +73,7 @@ static void keep_waiting_mask(ucontext_t *context)
 static long finish_inside_libc(long fd, long buffer, long count, long note)
 {
     struct call call = {.made = {note >> 32, {fd, buffer, count}},
+                        .from_libc = true,
                         .outer_state = (uint32_t)note,
                         .saved_errno = errno,
                         .began_ns = os_now_ns()};
@@ -78,15 +81,41 @@ static long finish_inside_libc(long fd, long buffer, long count, long note)
     return call_end(&call, -EINTR);
 }
 
+struct caller_search {
+    struct range read, write, libc;
+    long number; /* or -1 */
+    int frames;
+};
+
+/* From glibc 2.41, up to three functions that all cancellable calls share lie in between. */
+static bool find_caller(void *argument, uintptr_t pc, uintptr_t sp)
+{
+    (void)sp;
+    struct caller_search *search = argument;
+    search->number = range_holds(search->read, pc)    ? SYS_read
+                     : range_holds(search->write, pc) ? SYS_write
+                                                      : -1;
+    return search->number < 0 && range_holds(search->libc, pc) && ++search->frames <= 3;
+}
+
 /* stdio reaches read and write without passing our wrappers. The registers no longer name the
- * call, but the function that holds it does. */
+ * call, but the function that makes it does. */
 static bool divert_inside_libc(ucontext_t *context, uint32_t state)
 {
-    uintptr_t pc = arch_context_pc(context);
-    bool reads = range_holds(next_find("__read"), pc);
-    if (!reads && !range_holds(next_find("__write"), pc))
+    struct caller_search search = {next_find_in_libc("__read"), next_find_in_libc("__write"),
+                                   .number = -1};
+    struct elf_object libc;
+    if (!elf_object_at(search.read.start, &libc))
         return false;
-    long number = reads ? SYS_read : SYS_write;
+    search.libc = elf_extent(&libc, PT_LOAD);
+    if (find_caller(&search, arch_context_pc(context), 0)) {
+        search.frames = 0;
+        unwind_walk(&(struct stopped_thread){arch_thread_pointer(), os_tid(), true, context},
+                    find_caller, &search);
+    }
+    long number = search.number;
+    if (number < 0)
+        return false;
     if (!arch_call_divert(context, finish_inside_libc, number << 32 | state))
         return false;
     watch_set_state(WATCH_OPEN | WATCH_CUT);

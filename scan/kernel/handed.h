@@ -7,7 +7,7 @@
 /* An entry is a value under a kind and two small numbers. */
 enum handed_kind {
     HANDED_EPOLL = 1,      /* the epoll descriptor, the watched descriptor */
-    HANDED_TIMER,          /* 0, the timer */
+    HANDED_TIMER,          /* the two halves of the timer's name */
     HANDED_QUEUE,          /* 0, the message queue: the value for its notification */
     HANDED_QUEUE_THREAD,   /* 0, the message queue: glibc has left a block of its own with it */
     HANDED_PROCESS_SIGNAL, /* the signal, a serial number */

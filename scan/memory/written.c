@@ -119,7 +119,7 @@ static void look_at(void *argument, struct range range)
 
 static bool open_userfaultfd(struct memory *memory)
 {
-    long fd = os_call(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY);
+    long fd = os_call(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | NEWER_UFFD_USER_MODE_ONLY);
     if (fd < 0)
         return false;
     struct uffdio_api handshake = {.api = UFFD_API, .features = WP_ASYNC | WP_UNPOPULATED};

@@ -90,7 +90,7 @@ static const struct call {
     {SYS_ioctl, BY_SECOND, {-1, UFFDIO_WRITEPROTECT}},
     {SYS_prctl, BY_FIRST, {PR_SET_PDEATHSIG, SIGKILL}},
     {SYS_prctl, BY_FIRST, {PR_SET_NAME}},
-    {SYS_userfaultfd, 0, {O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY}},
+    {SYS_userfaultfd, 0, {O_CLOEXEC | O_NONBLOCK | NEWER_UFFD_USER_MODE_ONLY}},
     {SYS_process_vm_readv, 0, {NO_PID}},
     {SYS_timer_create, 0, {-1}},
     {SYS_timer_settime, 0, {-1}},

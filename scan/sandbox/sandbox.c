@@ -1,5 +1,6 @@
 #include "scan/sandbox/sandbox.h"
 
+#include "base/glibc.h"
 #include "base/print.h"
 #include "base/proc_text.h"
 #include "base/task.h"
@@ -7,7 +8,6 @@
 #include "scan/sandbox/probe.h"
 
 #include <sys/prctl.h>
-#include <sys/single_threaded.h>
 
 #define UNKNOWN_COUNT UINT32_MAX
 
@@ -85,7 +85,7 @@ reason sandbox_check_caller(void)
 /* Other threads would see our descriptor, so then this is left to sandbox_check_threads(). */
 static void look_beneath_known_filters(void)
 {
-    if (bound_by_unseen || !known_count() || !__libc_single_threaded)
+    if (bound_by_unseen || !known_count() || !glibc_is_single_threaded())
         return;
     uint64_t mask = os_swap_signal_mask(UINT64_MAX), count;
     bound_by_unseen = count_own_filters(&count) && count > known_count();
@@ -129,7 +129,7 @@ static bool has_only_known_filters(void *found_unseen, int tid)
 
 reason sandbox_check_threads(void)
 {
-    long directory = __libc_single_threaded ? -1 : os_open("/proc/self/task");
+    long directory = glibc_is_single_threaded() ? -1 : os_open("/proc/self/task");
     if (directory < 0)
         return NULL;
     bool found = false;

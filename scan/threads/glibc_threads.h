@@ -1,5 +1,5 @@
-/* What glibc knows of threads and their stacks, read through the descriptors that it publishes
- * for debuggers. Everything read is checked, and whatever fails the check is left out. */
+/* What glibc knows of threads and their stacks, read from its own lists. Everything read is
+ * checked, and whatever fails the check is left out. */
 #pragma once
 
 #include "base/bits.h"
@@ -12,7 +12,7 @@ struct glibc_thread {
     struct range spent; /* in the descriptor: its argument and result */
 };
 
-/* From a constructor, as it calls dlsym(). */
+/* From a constructor. */
 void glibc_threads_init(void);
 
 /* Exact in a stop. False if this glibc is not understood, or its lists are in flux. */
@@ -22,5 +22,5 @@ bool glibc_threads_each(void (*visit)(void *, const struct glibc_thread *), void
  * what is on them. From now on they are left out. */
 void glibc_threads_after_fork(void);
 
-/* Whether the address is in libc's own code. */
+/* Whether the address is in libc's own code, or in libpthread's. */
 bool glibc_holds_code(uintptr_t address);

@@ -9,13 +9,14 @@
  * which is just as good, and no stop needs a number. */
 #pragma once
 
+#include "base/glibc.h"
 #include "base/stopped.h"
 
 #include <signal.h>
 #include <stdatomic.h>
 
 enum {
-    STOP_SIGNAL = 33,
+    STOP_SIGNAL = GLIBC_SETXID_SIGNAL,
     STOP_ALTERNATE_STACK_BYTES = 8 << 10, /* the least that holds a signal frame and our handler */
 };
 

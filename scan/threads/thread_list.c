@@ -1,6 +1,7 @@
 #include "scan/threads/thread_list.h"
 
 #include "base/emulator.h"
+#include "base/glibc.h"
 #include "base/os.h"
 #include "base/print.h"
 #include "base/proc_text.h"
@@ -68,7 +69,11 @@ bool thread_list_load(tid_list *tids, bool from_proc)
     struct from_glibc list = {tids, true};
     if (from_proc && !emulator_is_present())
         return load_from_proc(tids);
-    return glibc_threads_each(add_glibc_thread, &list) && list.fits;
+    if (glibc_threads_each(add_glibc_thread, &list))
+        return list.fits;
+    /* Before glibc 2.34, a program without libpthread has no lists. */
+    tids->count = 0;
+    return glibc_is_single_threaded() && array_push(tids, (uintptr_t)os_pid());
 }
 
 enum thread_state thread_state_parse(const char *status, int signal)

@@ -3,6 +3,7 @@
 #include "base/arch.h"
 #include "base/array.h"
 #include "base/elf.h"
+#include "base/glibc.h"
 #include "base/lock.h"
 #include "base/own.h"
 
@@ -17,6 +18,9 @@
 #define TURN_TIMEOUT_NS (500 * MS_NS)
 
 enum { STACK_BYTES = 64 << 10, MUTEX_TRIES = 1000 };
+
+/* Before glibc 2.34 it is in libpthread, without which there is no other thread to wait for. */
+GLIBC_OPTIONAL(int try_mutex(pthread_mutex_t *), try_mutex, pthread_mutex_trylock);
 
 static THREAD_LOCAL bool guarded;
 
@@ -43,11 +47,11 @@ static void *guarded_malloc(size_t bytes)
 /* libunwind never holds two of its mutexes, so leaving here leaves none held. */
 static int guarded_lock(pthread_mutex_t *mutex)
 {
-    if (!guarded)
+    if (!guarded || !try_mutex)
         return pthread_mutex_lock(mutex);
     for (int i = 0; i < MUTEX_TRIES; i++) {
         wanted_mutex = mutex;
-        if (pthread_mutex_trylock(mutex) == 0)
+        if (try_mutex(mutex) == 0)
             return 0;
         wanted_mutex = NULL;
         arch_relax();

@@ -29,7 +29,7 @@ static void add_edge(struct node *from, struct node *to, uint64_t *seed)
     uintptr_t word = (uintptr_t)to->block + fake_random(seed) % (to->bytes + 1);
     uint64_t style = fake_random(seed);
     if (style % 8 == 0) {
-        word = arch_mangle(word, arch_pointer_guard());
+        word = mangling_apply(mangling_of_glibc(), word);
         at = align_down(at, 8);
     } else if (style % 8 == 1) {
         word |= style >> FILTER_ADDRESS_BITS << FILTER_ADDRESS_BITS;
