@@ -1,4 +1,4 @@
-# Installation, man pages and the Debian package. Everything goes below PREFIX, and refers to the
+# Installation, man pages and the packages. Everything goes below PREFIX, and refers to the
 # rest by relative paths, so the installed tree can be moved.
 PREFIX ?= /usr/local
 SOVERSION := 0
@@ -18,7 +18,7 @@ $(BUILD)/man/tracegc.3: include/tracegc/tracegc.h
 $(BUILD)/man/tracegc-precise.3: SUMMARY := a copying heap for interpreters
 $(BUILD)/man/tracegc-precise.3: docs/precise.md
 $(BUILD)/man/tracegc.7: SUMMARY := a malloc that reclaims what the program has lost
-$(BUILD)/man/tracegc.7: docs/operating.md docs/options.md $(wildcard docs/safety.md)
+$(BUILD)/man/tracegc.7: docs/operating.md docs/options.md docs/safety.md docs/platforms.md
 $(MAN_PAGES): packaging/man.awk include/tracegc/version.h
 	@mkdir -p $(@D)
 	awk -f packaging/man.awk -v page=$(@F) -v summary='$(SUMMARY)' -v version=$(VERSION) \
@@ -47,7 +47,7 @@ remove_file = rm -f "$(INSTALL_ROOT)/$3"$(newline)
 INSTALL_ROOT = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 LDCONFIG = $(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || /sbin/ldconfig)
 
-.PHONY: installable install uninstall deb symbols
+.PHONY: installable install uninstall deb rpm symbols
 installable: $(call installed_files,source_of)
 
 install: installable
@@ -76,5 +76,5 @@ symbols: $(SHARED_LIBRARIES:%=$(BUILD)/%.so)
 	        >packaging/$$name.symbols; \
 	done
 
-deb:
-	packaging/build-deb $(VERSION) $(BUILD)/deb
+deb rpm:
+	packaging/build-package $@ $(VERSION) $(BUILD)/$@

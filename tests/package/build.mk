@@ -1,6 +1,6 @@
 STAGE := $(abspath $(BUILD))/tests/package
 
-.PHONY: test-install test-deb test-fresh
+.PHONY: test-install test-deb test-rpm test-fresh
 
 # The tree is used from another place than it was installed to.
 test-install: installable
@@ -16,6 +16,12 @@ test-deb: deb
 	rm -rf $(BUILD)/deb/unpacked
 	dpkg-deb --extract $(BUILD)/deb/tracegc_$(VERSION)_*.deb $(BUILD)/deb/unpacked
 	tests/package/run $(BUILD)/deb/unpacked/usr
+
+test-rpm: rpm
+	rm -rf $(BUILD)/rpm/unpacked && mkdir $(BUILD)/rpm/unpacked
+	rpm2cpio $(BUILD)/rpm/RPMS/*/tracegc-$(VERSION)-*.rpm | cpio --quiet -id -D $(BUILD)/rpm/unpacked
+	ln -s ../share/pkgconfig $(BUILD)/rpm/unpacked/usr/lib
+	tests/package/run $(BUILD)/rpm/unpacked/usr
 
 test-fresh:
 	tests/package/fresh-debian $(BUILD)/fresh
