@@ -64,6 +64,9 @@ enum arch_vectors { VECTORS_NONE, VECTORS_AVX2, VECTORS_AVX512 };
 /* The widest that the marker should use. Each implies the narrower ones. */
 enum arch_vectors arch_vectors(void);
 
+/* Zeroes the vector registers that a call may change. */
+void arch_wipe_vectors(void);
+
 static inline void arch_relax(void)
 {
 #if defined(__x86_64__)

@@ -122,6 +122,12 @@ enum arch_vectors arch_vectors(void)
     return VECTORS_NONE;
 }
 
+NOINLINE void arch_wipe_vectors(void)
+{
+    __asm__ volatile(".irp n,0,1,2,3,4,5,6,7,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+                     "movi v\\n\\().16b, 0; .endr");
+}
+
 uint32_t arch_open_protection_keys(void)
 {
     return 0;

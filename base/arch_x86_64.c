@@ -181,7 +181,13 @@ void arch_each_register_range(const ucontext_t *context, void (*visit)(void *, s
     }
 }
 
-enum { FEATURES_KNOWN = 1, HAS_AVX2 = 2, HAS_AVX512 = 4, HAS_PROTECTION_KEYS = 8 };
+enum {
+    FEATURES_KNOWN = 1,
+    HAS_AVX2 = 2,
+    HAS_AVX512 = 4,
+    HAS_PROTECTION_KEYS = 8,
+    HAS_32_VECTORS = 16
+};
 
 static unsigned features(void)
 {
@@ -201,6 +207,8 @@ static unsigned features(void)
         enum { AVX512_STATE = 0xe0, WIDE = bit_AVX512F | bit_AVX512BW };
         if ((eax & AVX512_STATE) == AVX512_STATE && (ebx & WIDE) == WIDE && (ecx & bit_AVX512VBMI))
             found |= HAS_AVX512;
+        if ((eax & AVX512_STATE) == AVX512_STATE && (ebx & bit_AVX512VL))
+            found |= HAS_32_VECTORS;
         if (ecx & bit_OSPKE)
             found |= HAS_PROTECTION_KEYS;
     }
@@ -213,6 +221,14 @@ enum arch_vectors arch_vectors(void)
     if (!(features() & HAS_AVX2))
         return VECTORS_NONE;
     return features() & HAS_AVX512 ? VECTORS_AVX512 : VECTORS_AVX2;
+}
+
+NOINLINE void arch_wipe_vectors(void)
+{
+    if (features() & HAS_32_VECTORS)
+        __asm__ volatile(".irp n,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+                         "vpxord %xmm\\n, %xmm\\n, %xmm\\n; .endr");
+    __asm__ volatile(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15; pxor %xmm\\n, %xmm\\n; .endr");
 }
 
 uint32_t arch_open_protection_keys(void)

@@ -1,5 +1,6 @@
 #include "runtime/thread.h"
 
+#include "base/arch.h"
 #include "base/glibc.h"
 #include "runtime/instance.h"
 #include "runtime/next.h"
@@ -56,4 +57,5 @@ NOINLINE void thread_wipe_dead_frames(void)
 {
     char frames[WIPED_BYTES];
     explicit_bzero(frames, sizeof frames);
+    arch_wipe_vectors();
 }

@@ -17,5 +17,6 @@ static inline struct cache *thread_own_cache(void)
     return LIKELY(cache_is_real(thread_cache)) ? thread_cache : thread_adopt_cache();
 }
 
-/* Overwrites the frames of calls that have returned, which may hold addresses of blocks. */
+/* Overwrites the frames of calls that have returned, and the vector registers. Both may hold
+ * addresses of blocks for good: few functions but memmove() use the higher registers. */
 void thread_wipe_dead_frames(void);
