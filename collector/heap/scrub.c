@@ -36,7 +36,7 @@ void scrub_earn(const struct heap *heap, struct scrub_credit *credit, size_t gro
     uint64_t now_ns = coarse_now_ns();
     size_t used = heap_used_bytes(heap);
     add(credit,
-        (now_ns - credit->earned_at_ns) / NS_PER_BYTE +
+        size_beyond(now_ns, credit->earned_at_ns) / NS_PER_BYTE +
             (used >= GROWTH_COUNTS_FROM_BYTES ? grown_bytes : 0),
         MOST_BYTES);
     credit->earned_at_ns = now_ns;

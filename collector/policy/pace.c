@@ -77,3 +77,11 @@ struct help pace_help(struct pace pace, size_t used_bytes, size_t request_bytes,
     return (struct help){beyond >= slack / 8 || braking,
                          min_size(sleeps, MOST_SLEEPS) * PACE_SLEEP_NS};
 }
+
+/* Filling so large a block takes about as long as the cycle, which is likely to free one like it.
+ */
+bool pace_must_wait(struct pace pace, size_t used_bytes, size_t request_bytes)
+{
+    return used_bytes + request_bytes >= pace.ceiling_bytes ||
+           (pace.fruitful && request_bytes >= pace.growth_bytes / 2);
+}

@@ -55,3 +55,6 @@ struct help {
 };
 
 struct help pace_help(struct pace pace, size_t used_bytes, size_t request_bytes, bool braking);
+
+/* Whether the allocation waits for the cycle under way to end. */
+bool pace_must_wait(struct pace pace, size_t used_bytes, size_t request_bytes);

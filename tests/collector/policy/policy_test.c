@@ -70,6 +70,16 @@ START_TEST(thread_helps_more_the_further_the_heap_outruns_the_cycle)
 }
 END_TEST
 
+START_TEST(allocation_waits_near_a_limit_or_for_a_huge_block_in_a_leak)
+{
+    struct pace pace = {.growth_bytes = 100 * MIB, .ceiling_bytes = GIB};
+    ck_assert(!pace_must_wait(pace, 500 * MIB, 50 * MIB) && pace_must_wait(pace, GIB - 16, 16));
+    pace.fruitful = true;
+    ck_assert(pace_must_wait(pace, 500 * MIB, 50 * MIB) &&
+              !pace_must_wait(pace, 500 * MIB, 49 * MIB));
+}
+END_TEST
+
 START_TEST(trigger_follows_only_a_heap_that_has_shrunk_much)
 {
     struct pace pace = {.trigger_bytes = 1000 * MIB, .growth_bytes = 500 * MIB};
@@ -123,6 +133,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, thread_helps_more_the_further_the_heap_outruns_the_cycle, 0,
                         COUNT_OF(helps));
     tcase_add_loop_test(tests, method_suits_the_situation, 0, COUNT_OF(methods));
+    tcase_add_test(tests, allocation_waits_near_a_limit_or_for_a_huge_block_in_a_leak);
     tcase_add_test(tests, trigger_follows_only_a_heap_that_has_shrunk_much);
     tcase_add_test(tests, clone_is_taken_only_where_a_copy_of_the_heap_fits);
     suite_add_tcase(suite, tests);
