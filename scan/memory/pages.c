@@ -63,7 +63,9 @@ static bool residence_tells(const struct memory *memory, const struct mapping *m
 {
     if (memory->swapping || mapping->kind == MAPPING_SHARED_FILE)
         return false;
-    return mapping->kind != MAPPING_UNKNOWN || !memory->has_disk_files;
+    /* systemd's @system-service lacks the call. */
+    return (mapping->kind != MAPPING_UNKNOWN || !memory->has_disk_files) &&
+           os_call(SYS_mincore, 0, 0, NULL) == 0;
 }
 
 void pages_each_touched(struct memory *memory, const struct mapping *mapping, struct range range,
