@@ -33,8 +33,8 @@
  *   EXECUTING     replacing itself; it need not have STARTED, being the child of a vfork
  *   EXEC_FAILED   as it was before EXECUTING
  *   SPAWNED       as EXECUTING, but from the parent, so the child's own events may come first
- *   ASKED         unchanged
  *   FINISHED      checked
+ *   the others    unchanged
  *
  * [never-clean]    Any last state but "checked", or none at all, makes the check incomplete. One
  *                  left running crashed, was killed, still runs or cannot reach the directory. One
@@ -74,13 +74,27 @@ static inline uint64_t channel_knock(enum channel_request request, uint32_t toke
 
 #define CHANNEL_CHECK_VARIABLE "TRACEGC_CHECK"
 #define CHANNEL_EVENTS_FILE "events"
-/* Where the command has created this, snapshots hold every block and not just the lost ones. */
-#define CHANNEL_GRAPH_FILE "graph"
+#define CHANNEL_SETTINGS_FILE "settings"
 /* The command answers ASKED by creating a file: the snapshot's name and one of these. */
 #define CHANNEL_LOST_SUFFIX ".lost"
 #define CHANNEL_CLEAN_SUFFIX ".clean"
 
-/* Each comment gives the event's text. A snapshot is whole before an event names it. */
+enum channel_wish {
+    CHANNEL_WISH_GRAPH = 1 << 0, /* snapshots hold every block, and not just the lost ones */
+    CHANNEL_WISH_HEAP_PROFILE = 1 << 1,
+    CHANNEL_WISH_DESCRIPTORS = 1 << 2,
+};
+
+/* The command writes these before it starts the program. The file may stop short. */
+struct channel_settings {
+    uint32_t wishes; /* enum channel_wish bits */
+    /* What to put back in an environment that has lost the check: NAME=value strings, LD_PRELOAD
+     * first, and then an empty one. */
+    char variables[8188];
+};
+
+/* Each comment gives the event's text. The value is the parent's pid in the first, second and
+ * fourth. A snapshot is whole before an event names it. */
 enum channel_event_kind {
     CHANNEL_EVENT_STARTED = 1,     /* the program's name */
     CHANNEL_EVENT_EXECUTING = 2,   /* the new program's name */
@@ -91,10 +105,18 @@ enum channel_event_kind {
      * towards the check's result only if FINISHED names it too. */
     CHANNEL_EVENT_ASKED = 5,
     CHANNEL_EVENT_FINISHED = 6, /* a snapshot's name in the directory */
+    CHANNEL_EVENT_LEAVING = 7,  /* the same, from before an exec. EXEC_FAILED takes it back */
+    CHANNEL_EVENT_MISUSED = 8,  /* the same, with a SNAPSHOT_BAD_CALL and no graph */
+    CHANNEL_EVENT_UNSAVED = 9,  /* the same, or empty; the value is the errno that stopped it */
+    CHANNEL_EVENT_REAPED = 10,  /* empty; the pid is a child's, and the value its wait status */
+    CHANNEL_EVENT_MARKED = 11,  /* the test that begins, or empty as it ends */
 };
+
+enum { CHANNEL_TEXT_BYTES = 244 };
 
 struct channel_event {
     uint32_t kind; /* enum channel_event_kind */
     int32_t pid;
-    char text[248]; /* cut to fit, and ended by a zero byte */
+    char text[CHANNEL_TEXT_BYTES]; /* cut to fit, and ended by a zero byte */
+    int32_t value;
 };

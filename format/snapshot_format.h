@@ -13,7 +13,8 @@
  *               Only a change that an older reader would misread raises the version.
  * [any-order]   PROCESS comes first and END last. The rest may come in any order and refer ahead,
  *               except that HEAP records are in address order.
- * [graph-only]  Sizes, addresses and references are stored; the contents of blocks never are.
+ * [graph-only]  Sizes, addresses and references, to blocks and to vtables, are stored. The other
+ *               contents of blocks never are.
  * [all-blocks]  Every allocated block is listed, reachable or not. The reader works out which are
  *               lost, from the roots and the edges.
  */
@@ -59,7 +60,8 @@ enum snapshot_tag {
 
     /* id (not 0), frame count, then for each frame, innermost first: module id, return address.
      * With module 0 the reader finds the module by address, preferring one that is still loaded.
-     * The first frame is the caller of the allocation function. */
+     * The first frame is the caller of the allocation function. Then, optionally, "test": the one
+     * that was marked at the time. */
     SNAPSHOT_SITE = 8,
 
     /* site id (0 for blocks that were not sampled), 1 if indirectly lost or else 0, blocks, bytes,
@@ -73,7 +75,7 @@ enum snapshot_tag {
      *          bytes, then the fields that the flags announce, in the flags' order
      *   edge:  zigzag(target block's address - this block's address) << 1 | 1, offset of the word
      * Edges belong to the latest block, which may be in an earlier record. An edge or root whose
-     * target is not the address of a listed block is ignored. */
+     * target is not the address of a listed block is ignored, but see SNAPSHOT_BLOCK_VTABLE. */
     SNAPSHOT_HEAP = 10,
 
     /* Entries up to the end of the payload, each: enum snapshot_root_kind, target block's address,
@@ -92,14 +94,25 @@ enum snapshot_tag {
     /* "text". Pieces that join up to what __lsan_default_suppressions() returned. */
     SNAPSHOT_SUPPRESSIONS = 15,
 
-    /* The command appends the last two, so that the file needs no binaries later.
+    /* The command appends the next two, so that the file needs no binaries later.
      *
      * module id, address, frame count, then for each frame, innermost inlined one first:
-     * "function", "file", line. The address is one before the return address. */
+     * "function", "file", line. The address is one before the return address. Then, optionally, for
+     * each frame: "linkage name", "compiler". */
     SNAPSHOT_CODE_SYMBOL = 16,
 
-    /* start, bytes, "name". A variable that holds roots. */
+    /* start, bytes, "name". A variable that holds roots, or a vtable. */
     SNAPSHOT_DATA_SYMBOL = 17,
+
+    /* site id, blocks and bytes allocated, blocks and bytes held at the heap's peak */
+    SNAPSHOT_SITE_USE = 18,
+
+    /* "message", 1 for a double free or else 0, then the site ids of this call, the first free and
+     * the allocation, each 0 if unknown. The process is about to abort. */
+    SNAPSHOT_BAD_CALL = 19,
+
+    /* number, site id (0 if unknown), "target". A descriptor that the process has left open. */
+    SNAPSHOT_DESCRIPTOR = 20,
 };
 
 enum snapshot_process_flag {
@@ -119,6 +132,7 @@ enum snapshot_block_flag {
     SNAPSHOT_BLOCK_SITE = 1 << 1,      /* field: site id */
     SNAPSHOT_BLOCK_WEIGHT = 1 << 2,    /* field: bytes that this sample stands for; else its own */
     SNAPSHOT_BLOCK_IGNORED = 1 << 3,   /* __lsan_ignore_object or __lsan_disable: acts as a root */
+    SNAPSHOT_BLOCK_VTABLE = 1 << 4,    /* its first edge leads to what may be a C++ vtable */
 };
 
 enum snapshot_root_kind {

@@ -184,6 +184,11 @@ site_id capture_site_often(const struct caller *caller)
     return capture_site(caller);
 }
 
+bool capture_is_on_stack(uintptr_t address)
+{
+    return range_holds(own_stack, address);
+}
+
 void capture_forget_trails(void)
 {
     atomic_fetch_add(&generation, 1);

@@ -22,5 +22,8 @@ site_id capture_site(const struct caller *caller);
  * costs one comparison for each frame. */
 site_id capture_site_often(const struct caller *caller);
 
+/* Whether the address is in the part of this thread's stack that walks have been through. */
+bool capture_is_on_stack(uintptr_t address);
+
 /* After a library was closed. */
 void capture_forget_trails(void);

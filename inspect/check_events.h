@@ -10,7 +10,12 @@
 /* Takes the value of CHANNEL_CHECK_VARIABLE. False if it is no directory's absolute path. */
 bool check_events_start(const char *directory);
 
-void check_events_send(enum channel_event_kind kind, int pid, const char *text);
+bool check_events_are_wanted(void);
+
+/* All zero outside a check. */
+extern __attribute__((visibility("hidden"))) struct channel_settings check_events_settings;
+
+void check_events_send(enum channel_event_kind kind, int pid, const char *text, int value);
 
 /* For the wrappers of exec. */
 void check_note_exec(const char *path);
@@ -20,9 +25,6 @@ enum { CHECK_FILE_NAME_BYTES = 48 };
 
 /* Creates a file for a snapshot and fills in its name. Returns a descriptor or a negated errno. */
 long check_events_create_file(char name[CHECK_FILE_NAME_BYTES]);
-
-/* Whether the command wants more than the lost blocks. */
-bool check_events_graph_is_wanted(void);
 
 /* Sends ASKED, and returns whether the command found a leak. `otherwise` if it has gone. */
 bool check_events_ask(const char *name, bool otherwise);

@@ -1,5 +1,6 @@
 #include "inspect/describe.h"
 
+#include "base/address_map.h"
 #include "base/print.h"
 #include "inspect/losses.h"
 
@@ -127,17 +128,36 @@ void describe_statistics(struct snapshot_encoder *encoder, const struct subject 
     }
 }
 
-void describe_site(struct snapshot_encoder *encoder, site_id id)
+/* Whether the snapshot lacks it, which from now on it does not. */
+static bool is_new(struct snapshot_encoder *encoder, uint64_t name)
 {
-    if (!id || sites_at(id)->described_in == serial_number)
-        return;
-    sites_at(id)->described_in = serial_number;
+    static struct address_map in_tests; /* to the serial number of the last snapshot */
+    if (name <= UINT32_MAX) {
+        uint32_t last = sites_at((site_id)name)->described_in;
+        sites_at((site_id)name)->described_in = serial_number;
+        return last != serial_number;
+    }
+    const struct address_entry *entry = address_map_get(&in_tests, name);
+    if (entry && entry->values[0] == serial_number)
+        return false;
+    encoder->failed |= !address_map_put(&in_tests, (struct address_entry){name, {serial_number}});
+    return true;
+}
+
+uint64_t describe_site(struct snapshot_encoder *encoder, site_id id, test_id test)
+{
+    uint64_t name = (uint64_t)test << 32 | id;
+    if (!name || !is_new(encoder, name))
+        return name;
     snapshot_put_record(encoder, SNAPSHOT_SITE);
-    put_numbers(encoder, id, sites_frame_count(id));
+    put_numbers(encoder, name, sites_frame_count(id));
     for (size_t i = 0; i < sites_frame_count(id); i++) {
         const struct unwind_rule *frame = sites_frame(id, i);
         put_numbers(encoder, frame->module ? frame->module->id : 0, frame->address + 1);
     }
+    if (test)
+        snapshot_put_string(encoder, test_marks_name(test));
+    return name;
 }
 
 static void describe_losses(struct snapshot_encoder *encoder, site_id id,
@@ -146,7 +166,7 @@ static void describe_losses(struct snapshot_encoder *encoder, site_id id,
     for (const struct loss *loss = losses; loss < losses + LOSS_KIND_COUNT; loss++) {
         if (!loss->blocks && !loss->bytes)
             continue;
-        describe_site(encoder, id);
+        describe_site(encoder, id, 0);
         snapshot_put_record(encoder, SNAPSHOT_RECLAIMED);
         put_numbers(encoder, id, loss == &losses[LOSS_INDIRECT], loss->blocks, loss->bytes,
                     loss->estimated_blocks, loss->estimated_bytes, loss->cycles);
@@ -160,6 +180,8 @@ static void describe_site_losses(void *encoder, site_id id)
 
 void describe_reclaimed(struct snapshot_encoder *encoder, const struct subject *subject)
 {
+    if (subject->checked)
+        return;
     struct loss unsampled[LOSS_KIND_COUNT];
     losses_unsampled(&subject->collector->statistics, unsampled);
     describe_losses(encoder, 0, unsampled);

@@ -5,6 +5,7 @@
 #include "format/snapshot_encoder.h"
 #include "inspect/sites.h"
 #include "inspect/subject.h"
+#include "inspect/test_marks.h"
 
 /* The first record. It opens files, so call it in a task. */
 void describe_process(struct snapshot_encoder *encoder, const struct subject *subject,
@@ -16,7 +17,7 @@ void describe_thread(struct snapshot_encoder *encoder, int tid);
 void describe_statistics(struct snapshot_encoder *encoder, const struct subject *subject);
 void describe_reclaimed(struct snapshot_encoder *encoder, const struct subject *subject);
 
-/* Does nothing if the snapshot has the site already. */
-void describe_site(struct snapshot_encoder *encoder, site_id id);
+/* Writes the site as of that test, unless the snapshot has it already, and returns its id there. */
+uint64_t describe_site(struct snapshot_encoder *encoder, site_id id, test_id test);
 /* Those that have been seen, so call it last. */
 void describe_modules(struct snapshot_encoder *encoder);

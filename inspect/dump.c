@@ -1,5 +1,6 @@
 #include "inspect/dump.h"
 
+#include "base/os.h"
 #include "collector/marking.h"
 #include "inspect/describe.h"
 #include "inspect/notes.h"
@@ -11,6 +12,8 @@
 /* Only what is written gets touched. An edge takes little more than the word that it stands for. */
 #define ROOM_FOR_ROOTS_BYTES (4 * GIB)
 #define LEAST_BYTES (4 * MIB)
+#define LARGEST_OBJECT_BYTES MIB
+#define LOWEST_MODULE (2 * MIB)
 #define LOCK_PATIENCE_NS (500 * MS_NS)
 
 /* Shared with the clone. */
@@ -78,15 +81,38 @@ static struct snapshot_block describe_block(const struct subject *subject, const
         block.site = note.site;
         block.requested_bytes = slot->bytes - note.slack_bytes;
         block.flags =
-            SNAPSHOT_BLOCK_REQUESTED | (note.forks == inspect_forks ? 0 : SNAPSHOT_BLOCK_IGNORED);
+            SNAPSHOT_BLOCK_REQUESTED | (note_is_inherited(note) ? SNAPSHOT_BLOCK_IGNORED : 0);
     } else if (state_load(slot->state) & SLOT_SAMPLED) {
         struct sample sample = samples_get(slot);
         block.site = sample.site;
         block.weight_bytes = sample_bytes(sample, slot);
         block.flags = sample.site ? SNAPSHOT_BLOCK_WEIGHT : 0;
     }
-    block.flags |= block.site ? SNAPSHOT_BLOCK_SITE : 0;
     return block;
+}
+
+/* An object points two words into its vtable, past an offset of 0 and the type's description. */
+static bool looks_like_vtable(uintptr_t word)
+{
+    const uintptr_t *offset = (const uintptr_t *)word - 2;
+    return modules_at((uintptr_t)offset) && os_is_readable((uintptr_t)offset) && *offset == 0;
+}
+
+/* 0 if the block does not start with one. */
+static uintptr_t vtable_of(struct graph_writer *writer, const struct slot *slot)
+{
+    const struct collector *collector = writer->subject->collector;
+    if (slot->bytes > LARGEST_OBJECT_BYTES || marks_is_careful(&collector->marks, slot_range(slot)))
+        return 0;
+    uintptr_t word = *(const uintptr_t *)slot->start;
+    if (word < LOWEST_MODULE || word % sizeof word ||
+        range_holds(heap_range(collector->heap), word))
+        return 0;
+    uintptr_t *answer =
+        &writer->vtable_answers[word / sizeof word % COUNT_OF(writer->vtable_answers)];
+    if ((*answer & ~(uintptr_t)1) != word)
+        *answer = word | looks_like_vtable(word);
+    return *answer & 1 ? word : 0;
 }
 
 void dump_block(struct graph_writer *writer, const struct slot *slot)
@@ -96,8 +122,13 @@ void dump_block(struct graph_writer *writer, const struct slot *slot)
     if (encoder->failed || world_failure(subject->collector->world))
         return;
     struct snapshot_block block = describe_block(subject, slot);
-    describe_site(encoder, (site_id)block.site);
+    bool may_be_lost = subject->checked && marks_is_white(&subject->collector->marks, slot->start);
+    uintptr_t vtable = vtable_of(writer, slot);
+    block.site = describe_site(encoder, (site_id)block.site, may_be_lost ? notes_test_of(slot) : 0);
+    block.flags |= (block.site ? SNAPSHOT_BLOCK_SITE : 0) | (vtable ? SNAPSHOT_BLOCK_VTABLE : 0);
     snapshot_put_block(encoder, &block);
+    if (vtable)
+        snapshot_put_edge(encoder, vtable, 0);
     pointers_in_block(&writer->finder, slot_range(slot), write_edge, encoder);
     if (state_load(slot->state) & SLOT_KEPT) {
         bool by_loader = sites_at((site_id)block.site)->in_loader;

@@ -1,5 +1,6 @@
 #include "inspect/leak_search.h"
 
+#include "base/os.h"
 #include "collector/marking.h"
 #include "inspect/describe.h"
 #include "inspect/dump.h"
@@ -16,8 +17,19 @@ struct search {
 
 static void add_if_inherited(void *marker, const struct slot *slot)
 {
-    if ((uint8_t)notes_of_slot(slot).forks != inspect_forks)
+    if (note_is_inherited(notes_of_slot(slot)))
         marker_add_pointer(marker, slot->start);
+}
+
+static void add_arguments(struct marker *marker, const struct exec_arguments *passed)
+{
+    marker_add_pointer(marker, (uintptr_t)passed->path);
+    for (size_t i = 0; i < COUNT_OF(passed->lists); i++) {
+        char *const *item = passed->lists[i];
+        marker_add_pointer(marker, (uintptr_t)item);
+        for (bool readable = os_is_readable((uintptr_t)item); readable && *item; item++)
+            marker_add_pointer(marker, (uintptr_t)*item);
+    }
 }
 
 static void count_block(void *argument, const struct slot *slot)
@@ -48,7 +60,7 @@ static void write_findings(struct search *search)
 }
 
 struct leak_total leak_search(const struct subject *subject, struct snapshot_encoder *encoder,
-                              bool whole_graph)
+                              bool whole_graph, const struct exec_arguments *passed)
 {
     struct collector *collector = subject->collector;
     struct search search = {{subject, .encoder = encoder}, .whole_graph = whole_graph};
@@ -56,8 +68,11 @@ struct leak_total leak_search(const struct subject *subject, struct snapshot_enc
     marking_begin(collector, MARKS_PRIVATE);
     marking_whiten(collector);
     marking_survey(collector);
-    if (pointers_begin(&search.writer.finder, collector, POINTERS_TO_WHITE))
+    if (pointers_begin(&search.writer.finder, collector, POINTERS_TO_WHITE)) {
         live_roots_mark(subject, &search.writer.finder);
+        if (passed)
+            add_arguments(&collector->marker, passed);
+    }
     if (marking_drain(collector, 1, OS_NO_DEADLINE) && subject->checked && inspect_forks)
         marks_each_white(&collector->marks, collector->heap, 0, add_if_inherited,
                          &collector->marker);

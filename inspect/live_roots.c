@@ -1,6 +1,7 @@
 #include "inspect/live_roots.h"
 
 #include "base/address_map.h"
+#include "inspect/buffers.h"
 #include "inspect/frames.h"
 #include "inspect/notes.h"
 
@@ -14,6 +15,7 @@ struct trimming {
     const struct subject *subject;
     struct pointer_finder *finder;
     struct call asker;
+    buffer_list buffers; /* in the asker's frames */
     ARRAY_OF(struct call) waiters;
     struct address_map waiter_by_tid;
 };
@@ -69,6 +71,28 @@ static void add_part(struct root root, struct range part)
         marker_add_root(marker, &root);
 }
 
+static void add_unless_left_over(void *buffer, uintptr_t address, const struct slot *target)
+{
+    (void)address;
+    if (buffers_may_hold(buffer, notes_of_slot(target).site))
+        add_pointer(target->start);
+}
+
+static void add_upper_part(struct trimming *trimming, const struct root *root, uintptr_t from)
+{
+    for (size_t i = 0; i < trimming->buffers.count; i++) {
+        struct buffer *buffer = &trimming->buffers.items[i];
+        struct root doubtful = *root;
+        doubtful.range = range_overlap(root->range, buffer->words);
+        if (!range_bytes(doubtful.range) || doubtful.range.start < from)
+            continue;
+        add_part(*root, (struct range){from, doubtful.range.start});
+        pointers_in_root(trimming->finder, &doubtful, add_unless_left_over, buffer);
+        from = doubtful.range.end;
+    }
+    add_part(*root, (struct range){from, UINTPTR_MAX});
+}
+
 static void add_root(void *argument, const struct root *root)
 {
     struct trimming *trimming = argument;
@@ -81,11 +105,11 @@ static void add_root(void *argument, const struct root *root)
         doubtful.range =
             range_overlap(root->range, root->is_copy ? (struct range){0} : call->frames_below);
         if (!range_bytes(doubtful.range)) {
-            marker_add_root(marker, root);
+            add_upper_part(trimming, root, 0);
             return;
         }
         add_part(*root, (struct range){0, doubtful.range.start});
-        add_part(*root, (struct range){doubtful.range.end, UINTPTR_MAX});
+        add_upper_part(trimming, root, doubtful.range.end);
     }
     if (entry)
         pointers_in_root(trimming->finder, &doubtful, add_if_from_this_call, call);
@@ -96,9 +120,12 @@ void live_roots_mark(const struct subject *subject, struct pointer_finder *finde
     marker = &subject->collector->marker;
     struct trimming trimming = {subject, finder,
                                 .asker = add_registers(subject->process->requester, NULL)};
-    if (subject->checked)
+    if (subject->checked) {
         find_waiters(&trimming);
+        buffers_find(&trimming.buffers, subject->process->requester);
+    }
     collector_each_root(subject->collector, ROOTS_ALL, add_root, &trimming);
+    array_release(&trimming.buffers);
     array_release(&trimming.waiters);
     own_unmap(trimming.waiter_by_tid.entries);
 }

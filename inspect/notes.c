@@ -2,16 +2,64 @@
 
 #include "base/catalog.h"
 #include "collector/heap/large.h"
+#include "inspect/check_events.h"
+#include "inspect/heap_profile.h"
 
 #include <string.h>
+
+/* A double free is mostly on a path that is seldom taken, so the first blocks of each site are
+ * enough to show where it began. To record every free would double the cost of the check. */
+enum { WATCHED_BLOCKS_OF_A_SITE = 100 };
+
+enum { CHUNK_NOTES = CHUNK_BYTES / GRANULE_BYTES };
 
 /* Each span that starts at the chunk uses these in turn, and touches only what it needs. */
 struct chunk_notes {
     uint64_t chunk;
-    struct note notes[CHUNK_BYTES / GRANULE_BYTES];
+    struct note notes[CHUNK_NOTES];
+    _Atomic catalog_id tests, frees; /* columns, made when they are first written */
 };
 
-static struct catalog chunk_notes;
+static struct catalog chunk_notes, columns;
+
+static bool is_profiling(void)
+{
+    return check_events_settings.wishes & CHANNEL_WISH_HEAP_PROFILE;
+}
+
+static struct chunk_notes *chunk_of(struct note *notes)
+{
+    return (struct chunk_notes *)((char *)notes - offsetof(struct chunk_notes, notes));
+}
+
+static ALWAYS_INLINE uint32_t *column_at(_Atomic catalog_id *column)
+{
+    catalog_id id = atomic_load_explicit(column, memory_order_acquire);
+    return id ? catalog_at(&columns, id) : NULL;
+}
+
+static void write_column(_Atomic catalog_id *column, size_t index, uint32_t value)
+{
+    if (value && !column_at(column))
+        atomic_compare_exchange_strong(column, &(catalog_id){0},
+                                       catalog_draft(&columns, CHUNK_NOTES * sizeof value));
+    if (column_at(column))
+        column_at(column)[index] = value;
+}
+
+static uint32_t read_column(_Atomic catalog_id *column, size_t index)
+{
+    return column_at(column) ? column_at(column)[index] : 0;
+}
+
+static ALWAYS_INLINE bool take_watched(struct site *site)
+{
+    uint8_t count = atomic_load_explicit(&site->watched_blocks, memory_order_relaxed);
+    if (LIKELY(count >= WATCHED_BLOCKS_OF_A_SITE))
+        return false;
+    atomic_store_explicit(&site->watched_blocks, count + 1, memory_order_relaxed);
+    return true;
+}
 
 /* A pointer that dangles would hold whatever block came to its slot next. So the slots of the first
  * blocks, which for most tests are all, are SLOT_SINGLE_USE. */
@@ -54,14 +102,20 @@ static struct note *attach_notes(const struct heap *heap, struct span *span)
 
 static struct note note_for(site_id site, size_t slack_bytes)
 {
-    return (struct note){site, min_size(slack_bytes, (1 << NOTE_SLACK_BITS) - 1), inspect_forks};
+    return (struct note){site, min_size(slack_bytes, (1 << NOTE_SLACK_BITS) - 1),
+                         inspect_forks % (1 << NOTE_FORK_BITS), false};
 }
 
 static void write_note(const struct heap *heap, const struct slot *slot, site_id site, size_t bytes)
 {
     struct note *notes = notes_of_span(slot->span);
-    if (notes || (notes = attach_notes(heap, slot->span)))
+    if (notes || (notes = attach_notes(heap, slot->span))) {
         notes[slot_index(slot)] = note_for(site, slot->bytes - bytes);
+        write_column(&chunk_of(notes)->tests, slot_index(slot),
+                     atomic_load_explicit(&test_marks_current, memory_order_acquire));
+        if (is_profiling())
+            heap_profile_add(site, slot->bytes - notes[slot_index(slot)].slack_bytes);
+    }
     /* The loader keeps some of its blocks where no scan can see them, as LeakSanitizer allows. */
     if (sites_at(site)->in_loader)
         atomic_fetch_or(slot->state, SLOT_KEPT);
@@ -72,6 +126,46 @@ void notes_add(const struct heap *heap, const struct slot *slot, site_id site, s
     write_note(heap, slot, site, bytes);
     if (take_single_use(slot->bytes))
         atomic_fetch_or(slot->state, SLOT_SINGLE_USE);
+    if (take_watched(sites_at(site)) || is_profiling())
+        atomic_fetch_or(slot->state, SLOT_SAMPLED);
+}
+
+static void remove_from_profile(const struct slot *slot, size_t slot_bytes)
+{
+    struct note note = notes_of_slot(slot);
+    if (is_profiling() && notes_of_span(slot->span) && !note_is_inherited(note))
+        heap_profile_remove(note.site, slot_bytes - note.slack_bytes);
+}
+
+void notes_freed(const struct slot *slot, site_id site)
+{
+    struct note *notes = notes_of_span(slot->span);
+    remove_from_profile(slot, slot->bytes);
+    if (notes) {
+        write_column(&chunk_of(notes)->frees, slot_index(slot), site);
+        notes[slot_index(slot)].freed = true;
+    }
+}
+
+test_id notes_test_of(const struct slot *slot)
+{
+    struct note *notes = notes_of_span(slot->span);
+    return notes ? read_column(&chunk_of(notes)->tests, slot_index(slot)) : 0;
+}
+
+/* Once its span is free, a block can be found only if it began its chunk, as a large one does. */
+struct past notes_past(const struct heap *heap, uintptr_t address)
+{
+    struct slot slot;
+    bool in_slot = heap_resolve(heap, address, &slot);
+    uint64_t chunk = in_slot ? span_index(heap, slot.span) : (address - heap->base) >> CHUNK_SHIFT;
+    catalog_id id = catalog_find(&chunk_notes, &chunk, sizeof chunk);
+    if (!id || (!in_slot && address % CHUNK_BYTES))
+        return (struct past){0};
+    struct chunk_notes *found = catalog_at(&chunk_notes, id);
+    size_t index = in_slot ? slot_index(&slot) : 0;
+    struct note note = found->notes[index];
+    return (struct past){note.site, note.freed ? read_column(&found->frees, index) : 0};
 }
 
 void notes_resized(struct heap *heap, const struct slot *slot, size_t old_slot_bytes, site_id site,
@@ -85,12 +179,14 @@ void notes_resized(struct heap *heap, const struct slot *slot, size_t old_slot_b
     else if (!span_is_altered(slot->span) &&
              bytes < old_slot_bytes - notes_of_slot(slot).slack_bytes)
         memset((char *)slot->start + bytes, 0, slot->bytes - bytes);
+    remove_from_profile(slot, old_slot_bytes);
     write_note(heap, slot, site, bytes);
 }
 
 void *notes_pop(const struct heap *heap, struct cache *cache, site_id site, size_t bytes)
 {
-    if (UNLIKELY(bytes >= LARGEST_CACHED_BYTES || sites_at(site)->in_loader))
+    struct site *origin = sites_at(site);
+    if (UNLIKELY(bytes >= LARGEST_CACHED_BYTES || origin->in_loader || is_profiling()))
         return NULL;
     size_t size_class = size_class_of(bytes), slot_bytes = size_classes[size_class].slot_bytes;
     struct taken slot = cache->top[size_class][-1];
@@ -100,11 +196,19 @@ void *notes_pop(const struct heap *heap, struct cache *cache, site_id site, size
     struct note *notes = notes_of_span(span);
     if (UNLIKELY(!notes))
         return NULL;
+    test_id test = atomic_load_explicit(&test_marks_current, memory_order_acquire);
+    uint32_t *tests = column_at(&chunk_of(notes)->tests);
+    if (UNLIKELY(tests))
+        tests[slot.state - span->states] = test;
+    else if (UNLIKELY(test))
+        return NULL;
     notes[slot.state - span->states] = note_for(site, slot_bytes - bytes);
     hold_in_register(slot.block);
     cache->top[size_class]--;
     void *block = taken_commit(slot);
     if (UNLIKELY(take_single_use(slot_bytes)))
         state_store(slot.state, SLOT_LIVE | SLOT_SINGLE_USE);
+    else if (UNLIKELY(take_watched(origin)))
+        state_store(slot.state, SLOT_LIVE | SLOT_SAMPLED);
     return memset(block, 0, slot_bytes);
 }

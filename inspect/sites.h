@@ -21,12 +21,26 @@ struct loss {
 
 enum loss_kind { LOSS_DIRECT, LOSS_INDIRECT, LOSS_KIND_COUNT };
 
+struct site_amount {
+    uint64_t blocks, bytes;
+};
+
+/* inspect/heap_profile.c's. */
+struct site_use {
+    struct site_amount allocated, held, at_peak;
+    uint64_t peak_count;
+};
+
 struct site {
-    struct loss reclaimed[LOSS_KIND_COUNT];
+    union {
+        struct loss reclaimed[LOSS_KIND_COUNT];
+        struct site_use use; /* under the check, which reclaims nothing */
+    };
     /* Blocks whose kind was worked out. The others are shared out in the same proportion. */
     uint64_t classified[LOSS_KIND_COUNT];
-    uint32_t described_in; /* the serial number of the last snapshot that has it */
-    bool in_loader;        /* ld.so made the call */
+    uint32_t described_in;          /* the serial number of the last snapshot that has it */
+    _Atomic uint8_t watched_blocks; /* inspect/notes.c counts them */
+    bool in_loader;                 /* ld.so made the call */
 };
 
 /* Returns 0 when memory is exhausted. Once the table is large, it may shorten a new stack. */

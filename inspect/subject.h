@@ -17,6 +17,7 @@ struct graph_writer {
     const struct subject *subject;
     struct snapshot_encoder *encoder;
     struct pointer_finder finder;
+    uintptr_t vtable_answers[256]; /* recent first words, with the low bit set if they are one */
 };
 
 /* Guards the tables of samples and of spaces. It is taken for every stop and fork, with the heap's

@@ -29,6 +29,8 @@ installed_files = \
     $(call $1,755,$(BUILD)/tracegc,bin/tracegc) \
     $(foreach l,$(SHARED_LIBRARIES),$(call $1,644,$(BUILD)/$l.so,lib/$l.so.$(VERSION))) \
     $(call $1,644,$(BUILD)/libtracegc-precise.a,lib/libtracegc-precise.a) \
+    $(call $1,644,$(BUILD)/libtracegc-descriptors.so,lib/tracegc/libtracegc-descriptors.so) \
+    $(call $1,644,packaging/pytest_tracegc.py,share/tracegc/pytest_tracegc.py) \
     $(foreach f,$(PC_FILES),$(call $1,644,$f,lib/pkgconfig/$(notdir $f))) \
     $(foreach f,$(wildcard include/tracegc/*.h),$(call $1,644,$f,$f)) \
     $(foreach f,$(MAN_PAGES),$(call $1,644,$f,share/man/man$(subst .,,$(suffix $f))/$(notdir $f))) \
@@ -63,7 +65,7 @@ uninstall:
 	for name in $(SHARED_LIBRARIES); do \
 	    rm -f "$(INSTALL_ROOT)/lib/$$name.so" "$(INSTALL_ROOT)/lib/$$name.so.$(SOVERSION)"; \
 	done
-	for folder in include/tracegc share/doc/tracegc; do \
+	for folder in include/tracegc lib/tracegc share/tracegc share/doc/tracegc; do \
 	    [ ! -d "$(INSTALL_ROOT)/$$folder" ] || \
 	        rmdir --ignore-fail-on-non-empty "$(INSTALL_ROOT)/$$folder"; \
 	done

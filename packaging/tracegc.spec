@@ -7,7 +7,7 @@ Summary:        Garbage-collecting malloc and leak finder for C and C++
 License:        MIT
 Source0:        tracegc-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
-BuildRequires:  gcc make elfutils-devel jansson-devel libunwind-devel zlib-devel
+BuildRequires:  gcc make binutils-devel elfutils-devel jansson-devel libunwind-devel libzstd-devel zlib-devel
 
 # Link-time optimisation cannot see into the library's assembly.
 %global _lto_cflags %{nil}
@@ -42,6 +42,8 @@ chmod 755 %{buildroot}%{_prefix}/lib/*.so.%{version}
 %license LICENSE
 %{_bindir}/tracegc
 %{_prefix}/lib/libtracegc*
+%{_prefix}/lib/tracegc
+%{_datadir}/tracegc
 %{_includedir}/tracegc
 %{_datadir}/bash-completion/completions/tracegc
 %{_datadir}/pkgconfig/tracegc*.pc

@@ -1,10 +1,9 @@
-/* The ways to fork that run no pthread_atfork() handlers, popen(), and the waits for children. */
+/* The ways to fork that run no pthread_atfork() handlers, and the waits for children. */
 #include "preload/wrap.h"
 #include "scan/threads/sharers.h"
 
 #include <sched.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -63,19 +62,10 @@ EXPORT int clone(int (*body)(void *), void *stack, int flags, void *argument, ..
     return child;
 }
 
-/* From glibc 2.41 it allocates under a lock that fork() takes after our handler has taken the
- * heap's. That handler first waits for the list of streams, so holding this keeps the two apart. */
-EXPORT FILE *popen(const char *command, const char *mode)
-{
-    _IO_list_lock();
-    FILE *stream = NEXT(popen)(command, mode);
-    _IO_list_unlock();
-    return stream;
-}
-
 WRAP(pid_t, waitpid, (pid_t, int *, int), SYS_wait4)
 WRAP(pid_t, __waitpid, (pid_t, int *, int), SYS_wait4)
 WRAP(pid_t, wait4, (pid_t, int *, int, struct rusage *), SYS_wait4)
 WRAP_WITH(pid_t, wait3, (int *, int, struct rusage *),
           WRAP_MAKE(attempt_wait4, SYS_wait4, -1, a, b, c))
+WRAP_WITH(pid_t, wait, (int *), WRAP_MAKE(attempt_wait4, SYS_wait4, -1, a, 0, NULL))
 WRAP(int, waitid, (idtype_t, id_t, siginfo_t *, int), SYS_waitid)

@@ -6,10 +6,11 @@
 
 typedef char *const *strings;
 
-WRAP(int, execv, (const char *, strings), SYS_execve)
-WRAP(int, execvp, (const char *, strings), SYS_execve)
 WRAP(int, execve, (const char *, strings, strings), SYS_execve)
 WRAP(int, execvpe, (const char *, strings, strings), SYS_execve)
+WRAP_WITH(int, execv, (const char *, strings), WRAP_MAKE(attempt_execve, SYS_execve, a, b, environ))
+WRAP_WITH(int, execvp, (const char *, strings),
+          WRAP_MAKE(attempt_execvpe, SYS_execve, a, b, environ))
 WRAP_RECENT(int, execveat, (int, const char *, strings, strings, int))
 
 static long attempt_fexecve(const struct system_call *call)

@@ -1,6 +1,5 @@
 /* The start and the end of the process, and of its libraries. */
 #include "inspect/capture.h"
-#include "inspect/check_events.h"
 #include "runtime/calls/watch.h"
 #include "runtime/check.h"
 #include "runtime/fork.h"
@@ -8,7 +7,6 @@
 #include "runtime/runtime.h"
 
 #include <dlfcn.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -24,22 +22,6 @@ EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (
     fork_register_handlers();
     return NEXT(__register_atfork)(prepare, parent, child, module);
 }
-
-/* A child that never loads the library would otherwise go unmentioned in a check. */
-#define WRAP_SPAWN(name) \
-    EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions, \
-                    const posix_spawnattr_t *attributes, char *const arguments[], \
-                    char *const environment[]) \
-    { \
-        pid_t own, *child = pid ? pid : &own; \
-        int error = NEXT(name)(child, path, actions, attributes, arguments, environment); \
-        if (!error) \
-            check_events_send(CHANNEL_EVENT_SPAWNED, *child, path); \
-        return error; \
-    }
-
-WRAP_SPAWN(posix_spawn)
-WRAP_SPAWN(posix_spawnp)
 
 EXPORT int dlclose(void *handle)
 {

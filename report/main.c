@@ -8,17 +8,22 @@
 #include <tracegc/version.h>
 
 #include "report/commands/commands.h"
+#include "report/support/lines.h"
 #include "report/support/message.h"
 
 #define TEXT_FLAGS (FLAG(JSON) | FLAG(ROWS) | FLAG(DEBUG_DIR) | FLAG(COLOR))
 #define PROFILE_FLAGS (TEXT_FLAGS | FLAG(PPROF) | FLAG(FOLDED) | FLAG(HTML))
 #define LEAK_FLAGS \
-    (PROFILE_FLAGS | FLAG(FRAMES) | FLAG(SUPPRESSIONS) | FLAG(BASELINE) | FLAG(WRITE_BASELINE))
+    (PROFILE_FLAGS | FLAG(FRAMES) | FLAG(SUPPRESSIONS) | FLAG(BASELINE) | FLAG(WRITE_BASELINE) | \
+     FLAG(MERGE_BASELINE) | FLAG(WRITE_SUPPRESSIONS) | FLAG(SARIF) | FLAG(JUNIT))
+#define CHECK_FLAGS \
+    (LEAK_FLAGS | FLAG(LINGER) | FLAG(CHILDREN) | FLAG(ONLY) | FLAG(SKIP) | FLAG(HEAP_PROFILE) | \
+     FLAG(DESCRIPTORS) | FLAG(SNAPSHOT) | FLAG(NO_UNPOOL) | FLAG(LOG_FILE))
 
 static const struct command commands[] = {
-    {"run", "-- PROGRAM...", OPERANDS_PROGRAM, FLAG(AUDIT), "Run a program with the collector",
-     command_run, 0, 0},
-    {"check", "-- PROGRAM...", OPERANDS_PROGRAM, LEAK_FLAGS | FLAG(LINGER),
+    {"run", "-- PROGRAM...", OPERANDS_PROGRAM, FLAG(AUDIT) | FLAG(UNPOOL),
+     "Run a program with the collector", command_run, 0, 0},
+    {"check", "-- PROGRAM...", OPERANDS_PROGRAM, CHECK_FLAGS,
      "Run a program and fail, with status 23, if it leaks", command_check, 100, 1000},
     {"leaks", "TARGET", 1, LEAK_FLAGS, "Show what was lost, by allocation stack", command_leaks, 20,
      16},
@@ -51,6 +56,12 @@ static int dispatch(int count, char **arguments)
     if (count == 0) {
         print_overview(stderr);
         return STATUS_USAGE;
+    }
+    /* CTest puts its flag before those that the user gave. */
+    if (count > 1 && lines_after(arguments[0], "--log-file=")) {
+        char *flag = arguments[0];
+        arguments[0] = arguments[1];
+        arguments[1] = flag;
     }
     const char *name = arguments[0];
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {

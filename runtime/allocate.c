@@ -145,9 +145,16 @@ static bool find_block(void *block, struct slot *slot, const char *function, con
     return false;
 }
 
+static NOINLINE void note_free(const struct slot *slot)
+{
+    notes_freed(slot, capture_site_often(&THE_CALLER));
+}
+
 static void free_block(const struct slot *slot)
 {
     uint8_t state = state_load(slot->state);
+    if (UNLIKELY(instance.subject.checked) && !lock_is_held_here())
+        note_free(slot);
     if (UNLIKELY(state & SLOT_SINGLE_USE)) {
         state_store(slot->state, SLOT_TAKEN);
         return;
@@ -155,7 +162,7 @@ static void free_block(const struct slot *slot)
     /* In such a handler, the block is left for the collector. */
     if (UNLIKELY(lock_is_held_here()))
         return;
-    if (UNLIKELY(state & SLOT_SAMPLED))
+    if (UNLIKELY(state & SLOT_SAMPLED) && !instance.subject.checked)
         samples_remove(slot);
     block_free(heap, thread_cache_for_free(), slot);
     if (slot->bytes > LARGEST_CACHED_BYTES)

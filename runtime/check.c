@@ -1,16 +1,24 @@
 #include "runtime/check.h"
 
 #include "base/print.h"
+#include "inspect/capture.h"
 #include "inspect/check_events.h"
+#include "inspect/check_file.h"
 #include "inspect/describe.h"
+#include "inspect/heap_profile.h"
 #include "inspect/leak_search.h"
+#include "inspect/notes.h"
+#include "inspect/open_files.h"
 #include "runtime/next.h"
 
 #include "inspect/program_symbols.h"
 #include "runtime/driver.h"
 #include "runtime/instance.h"
 
+#include <fcntl.h>
+#include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* A thread that exits beside another waits for that one's look, unless it is its own, interrupted.
@@ -30,7 +38,10 @@ struct look {
     const char *suppressions;
     struct leak_total lost;
     reason failure;
-    bool finishes; /* the job sends the last event, since the program may have no descriptor left */
+    /* The job sends it, if it is not 0, since the program may have no descriptor left. */
+    enum channel_event_kind event;
+    const struct exec_arguments *passed; /* or NULL */
+    int tid;
     bool saved;
     char file_name[CHECK_FILE_NAME_BYTES];
 };
@@ -39,9 +50,9 @@ static struct lock last_look_lock;
 static bool looked_last, bypassed;
 static THREAD_LOCAL bool looking_last;
 
-static bool write_to_file(void *fd, const void *bytes, size_t count)
+static bool is_wished(enum channel_wish wish)
 {
-    return os_write_all((int)(intptr_t)fd, bytes, count);
+    return check_events_settings.wishes & wish;
 }
 
 static void write_suppressions(struct snapshot_encoder *encoder, const char *text)
@@ -54,34 +65,41 @@ static void write_suppressions(struct snapshot_encoder *encoder, const char *tex
 
 static void save_snapshot(struct look *look)
 {
-    static struct snapshot_encoder encoder;
-    long fd = check_events_create_file(look->file_name);
-    if (fd < 0)
+    struct snapshot_encoder *encoder = check_file_begin(look->file_name);
+    if (!encoder)
         return;
-    snapshot_encoder_start(&encoder, write_to_file, (void *)fd);
-    describe_process(&encoder, &instance.subject, look->flags);
-    write_suppressions(&encoder, look->suppressions);
+    describe_process(encoder, &instance.subject, look->flags);
+    write_suppressions(encoder, look->suppressions);
     if (!look->turned_off)
-        look->lost = leak_search(&instance.subject, &encoder, check_events_graph_is_wanted());
+        look->lost =
+            leak_search(&instance.subject, encoder, is_wished(CHANNEL_WISH_GRAPH), look->passed);
     if (world_failure(instance.collector.world))
-        describe_incomplete(&encoder, world_failure(instance.collector.world));
+        describe_incomplete(encoder, world_failure(instance.collector.world));
     if (bypassed)
-        describe_incomplete(&encoder,
+        describe_incomplete(encoder,
                             "the executable has a malloc of its own, whose blocks are unseen");
-    describe_modules(&encoder);
-    look->saved = snapshot_encoder_finish(&encoder);
-    os_close((int)fd);
-    if (look->saved && look->finishes)
-        check_events_send(CHANNEL_EVENT_FINISHED, instance.pid, look->file_name);
+    if (is_wished(CHANNEL_WISH_HEAP_PROFILE))
+        heap_profile_describe(encoder);
+    if (is_wished(CHANNEL_WISH_DESCRIPTORS) && (look->flags & SNAPSHOT_PROCESS_AT_EXIT))
+        open_files_describe(encoder, check_file_descriptor(), look->tid);
+    look->saved = check_file_end(look->event, look->file_name);
+}
+
+/* Most programs that call exec have lost nothing, and those leave no trace in the report. */
+static bool is_clean_before_exec(const struct look *look)
+{
+    return look->turned_off || (!leak_search(&instance.subject, NULL, false, look->passed).blocks &&
+                                !world_failure(instance.collector.world));
 }
 
 static void look_in_job(void *argument)
 {
     struct look *look = argument;
     if (instance.subject.checked) {
-        save_snapshot(look);
+        if (!look->passed || !is_clean_before_exec(look))
+            save_snapshot(look);
     } else if (!look->turned_off) {
-        look->lost = leak_search(&instance.subject, NULL, false);
+        look->lost = leak_search(&instance.subject, NULL, false, NULL);
         look->lost.blocks += instance.collector.statistics.reclaimed_blocks;
         look->lost.bytes += instance.collector.statistics.reclaimed_bytes;
     }
@@ -104,13 +122,18 @@ static void print_summary(const struct look *look)
         print_line("leaks: 0 bytes in 0 blocks provably lost so far");
 }
 
-static struct look take_look(uint64_t flags, bool finishes)
+static struct look take_look(uint64_t flags, enum channel_event_kind event,
+                             const struct exec_arguments *passed)
 {
     int (*is_turned_off)(void) = HOOK(__lsan_is_turned_off);
     const char *(*suppressions)(void) = HOOK(__lsan_default_suppressions);
-    struct look look = {flags, is_turned_off && is_turned_off(),
-                        suppressions ? suppressions() : NULL, .failure = driver_cancelled,
-                        .finishes = finishes};
+    struct look look = {flags,
+                        is_turned_off && is_turned_off(),
+                        suppressions ? suppressions() : NULL,
+                        .failure = driver_cancelled,
+                        .event = event,
+                        .passed = passed,
+                        .tid = os_tid()};
     driver_run(&(struct job){.run = look_in_job, .argument = &look, .waits = true, .queues = true});
     if (instance.options.leaks && !instance.subject.checked && !look.turned_off)
         print_summary(&look);
@@ -133,10 +156,11 @@ static bool look_last(bool asks)
     looking_last = true;
     bool lost = false;
     if (!looked_last) {
-        struct look look = take_look(SNAPSHOT_PROCESS_AT_EXIT, !asks);
+        struct look look =
+            take_look(SNAPSHOT_PROCESS_AT_EXIT, asks ? 0 : CHANNEL_EVENT_FINISHED, NULL);
         lost = asks && instance.subject.checked && ask_command(&look);
         if (asks && look.saved)
-            check_events_send(CHANNEL_EVENT_FINISHED, instance.pid, look.file_name);
+            check_events_send(CHANNEL_EVENT_FINISHED, instance.pid, look.file_name, 0);
     }
     looked_last = true;
     looking_last = false;
@@ -158,9 +182,65 @@ void check_early(void)
 bool check_now(void)
 {
     int saved_errno = errno;
-    struct look look = take_look(0, false);
+    struct look look = take_look(0, 0, NULL);
     errno = saved_errno;
     return ask_command(&look);
+}
+
+/* A shell tries each folder of PATH in turn. */
+static bool is_missing(const char *path)
+{
+    struct stat status;
+    return !os_is_readable((uintptr_t)path) ||
+           (path[0] == '/' && os_call(SYS_newfstatat, AT_FDCWD, path, &status, 0) == -ENOENT);
+}
+
+void check_before_exec(const struct exec_arguments *arguments)
+{
+    if (!instance.subject.checked || looked_last || looking_last || lock_is_held_here() ||
+        !instance_is_own_process() || is_missing(arguments->path))
+        return;
+    int saved_errno = errno;
+    looking_last = true;
+    take_look(0, CHANNEL_EVENT_LEAVING, arguments);
+    looking_last = false;
+    errno = saved_errno;
+}
+
+struct bad_call {
+    const char *message;
+    bool is_double_free;
+    site_id site;
+    struct past past;
+};
+
+static void save_bad_call(void *argument)
+{
+    const struct bad_call *call = argument;
+    char name[CHECK_FILE_NAME_BYTES];
+    struct snapshot_encoder *encoder = check_file_begin(name);
+    if (!encoder)
+        return;
+    describe_process(encoder, &instance.subject, 0);
+    test_id test = atomic_load_explicit(&test_marks_current, memory_order_acquire);
+    uint64_t fields[] = {call->is_double_free, describe_site(encoder, call->site, test),
+                         describe_site(encoder, call->past.freed, 0),
+                         describe_site(encoder, call->past.allocated, 0)};
+    snapshot_put_record(encoder, SNAPSHOT_BAD_CALL);
+    snapshot_put_string(encoder, call->message);
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        snapshot_put_number(encoder, fields[i]);
+    check_file_end(CHANNEL_EVENT_MISUSED, name);
+}
+
+void check_bad_call(const char *message, uintptr_t address, bool is_double_free)
+{
+    if (!instance.subject.checked || lock_is_held_here() || !instance_is_own_process())
+        return;
+    struct bad_call call = {message, is_double_free, capture_site_often(&THE_CALLER),
+                            notes_past(&instance.heap, address)};
+    driver_run(
+        &(struct job){.run = save_bad_call, .argument = &call, .waits = true, .queues = true});
 }
 
 /* The executable's own malloc comes before any library's. It may be a wrapper that calls ours. */
@@ -178,7 +258,11 @@ static bool program_has_own_allocator(void)
 static void announce(void)
 {
     const char *name = (const char *)getauxval(AT_EXECFN);
-    check_events_send(CHANNEL_EVENT_STARTED, instance.pid, name ? name : "");
+    if (instance.subject.checked)
+        check_events_send(CHANNEL_EVENT_STARTED, instance.pid, name ? name : "",
+                          (int)os_call(SYS_getppid));
+    if (is_wished(CHANNEL_WISH_DESCRIPTORS))
+        open_files_inherit();
 }
 
 void check_start(void)
@@ -192,5 +276,7 @@ void check_after_fork_in_child(void)
     last_look_lock = (struct lock){0};
     looked_last = false;
     inspect_forks++;
+    if (is_wished(CHANNEL_WISH_HEAP_PROFILE))
+        heap_profile_after_fork();
     announce();
 }

@@ -2,7 +2,7 @@
  * process, and otherwise for the line that leaks=1 prints. */
 #pragma once
 
-#include <stdbool.h>
+#include "inspect/leak_search.h"
 
 /* From the constructor, and in the child of a fork. */
 void check_start(void);
@@ -16,3 +16,9 @@ void check_early(void);
 
 /* Looks now as well. Returns whether anything is lost. */
 bool check_now(void);
+
+/* Before an exec, which would take the evidence with it. Keeps errno. */
+void check_before_exec(const struct exec_arguments *arguments);
+
+/* Before the process aborts for passing this address to the allocator. */
+void check_bad_call(const char *message, uintptr_t address, bool is_double_free);

@@ -7,7 +7,7 @@ LINT_SHELL = $(sort $(filter %.sh %.bash,$(LINT_FILES)) \
 LINT_PYTHON = $(sort $(filter-out tests/%,$(filter %.py,$(LINT_FILES)) \
     $(shell grep -lE '^.!/usr/bin/.*python3' $(LINT_FILES))))
 LINT_CHECKS := lint-format lint-layers lint-shell lint-python lint-headers lint-tidy lint-warnings \
-    lint-glibc
+    lint-glibc lint-script
 
 .PHONY: lint lint-deep format $(LINT_CHECKS)
 lint:
@@ -35,6 +35,9 @@ lint-python:
 	@mypy --strict --scripts-are-modules --no-error-summary --cache-dir $(LINT)/mypy $(LINT_PYTHON)
 
 # A build that has WERROR already serves, and the tests then use it too.
+lint-script:
+	@tsc -p report/output/html
+
 lint-warnings:
 	@$(MAKE) BUILD=$(if $(WERROR),$(BUILD),$(LINT)/build) WERROR=1 all bench-programs
 

@@ -1,28 +1,37 @@
 /*
- * The leaks that a project already knows of. docs/formats.md describes the file.
- *
- * A fingerprint covers function names only, so it survives a rebuild and moved lines. Two leaks in
- * one function therefore share one, and the file lists it once for each: a third is new.
+ * The leaks that a project already knows of. Each entry excuses one place in the source. Two leaks
+ * in one function share a fingerprint, so it is listed once for each, and a third is new.
  */
 #pragma once
 
-#include <stdio.h>
-
+#include "report/analysis/outline.h"
 #include "report/analysis/profile.h"
+
+enum match { MATCH_NONE, MATCH_EXACT, MATCH_REBUILT };
+
+struct baseline_entry {
+    const char *fingerprint;
+    struct outline outline;
+    uint64_t block_bytes;         /* on average */
+    ARRAY(const char *) programs; /* that have the leak, in order; none if that is not recorded */
+    enum match match;             /* after baseline_apply */
+};
 
 /* All zero is empty. */
 struct baseline {
-    struct table fingerprints;
+    ARRAY(struct baseline_entry) entries;
 };
-
-const char *baseline_fingerprint(const struct stack *stack);
-
-/* Call baseline_free whatever the result. */
-bool baseline_parse(struct baseline *baseline, const char *text, struct failure *failure);
-void baseline_free(struct baseline *baseline);
 
 /* Marks as `known` the groups that the baseline lists. */
 void baseline_apply(struct baseline *baseline, struct profile *lost);
 
-/* Lists every group, known or not, in an order that does not depend on the run. */
-void baseline_write(const struct profile *lost, FILE *stream);
+/* Whether `program`, which may be null, was expected to have the leak and did not. */
+bool baseline_is_stale(const struct baseline_entry *entry, const char *program);
+
+/* Lists every group, known or not. `program` may be null. */
+struct baseline baseline_of(const struct profile *lost, const char *program);
+
+/* Adds what `baseline` lacks of `more`, and frees that. */
+void baseline_merge(struct baseline *baseline, struct baseline *more);
+
+void baseline_free(struct baseline *baseline);

@@ -74,6 +74,31 @@ static void find_heads(struct fates *fates, struct flood *flood)
     free(starts.items);
 }
 
+/* If any block is excused, the other lost ones are left unknown, to be sorted again. */
+static bool suppress(struct fates *fates, struct flood *flood, fates_excuse_fn *excuse,
+                     void *context)
+{
+    ARRAY(uint32_t) excused = {0};
+    uint8_t *of_block = fates->of_block;
+    for (uint32_t block = 0; block < flood->graph->block_count; block++)
+        if (of_block[block] != FATE_REACHABLE &&
+            excuse(context, block, of_block[block] == FATE_INDIRECT))
+            ARRAY_APPEND(excused, block);
+    if (excused.count == 0)
+        return false;
+    for (uint32_t block = 0; block < flood->graph->block_count; block++)
+        if (of_block[block] != FATE_REACHABLE)
+            of_block[block] = FATE_UNKNOWN;
+    for (size_t i = 0; i < excused.count; i++) {
+        if (of_block[excused.items[i]] == FATE_UNKNOWN) {
+            of_block[excused.items[i]] = FATE_SUPPRESSED;
+            spread(flood, excused.items[i], FATE_UNKNOWN, FATE_SUPPRESSED);
+        }
+    }
+    free(excused.items);
+    return true;
+}
+
 void fates_find(struct fates *fates, const struct graph *graph, fates_excuse_fn *excuse,
                 void *context)
 {
@@ -83,14 +108,11 @@ void fates_find(struct fates *fates, const struct graph *graph, fates_excuse_fn 
     for (uint32_t holder = graph->block_count; holder < graph->node_count; holder++)
         spread(&flood, holder, FATE_UNKNOWN, FATE_REACHABLE);
 
-    for (uint32_t block = 0; excuse && block < graph->block_count; block++) {
-        if (fates->of_block[block] != FATE_REACHABLE && excuse(context, block) &&
-            fates->of_block[block] == FATE_UNKNOWN) {
-            fates->of_block[block] = FATE_SUPPRESSED;
-            spread(&flood, block, FATE_UNKNOWN, FATE_SUPPRESSED);
-        }
-    }
     find_heads(fates, &flood);
+    if (excuse && suppress(fates, &flood, excuse, context)) {
+        fates->heads.count = 0;
+        find_heads(fates, &flood);
+    }
     free(flood.stack);
 }
 

@@ -29,7 +29,7 @@ struct fates {
 };
 
 /* Asked about each unreachable block. */
-typedef bool fates_excuse_fn(void *context, uint32_t block);
+typedef bool fates_excuse_fn(void *context, uint32_t block, bool indirect);
 
 /* `excuse` may be null. */
 void fates_find(struct fates *fates, const struct graph *graph, fates_excuse_fn *excuse,

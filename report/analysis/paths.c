@@ -78,7 +78,8 @@ static struct step step_to(const struct walk *walk, uint32_t block)
     uint64_t base = source < graph->block_count ? 0 : graph_holder(graph, source)->base;
     return (struct step){graph->offsets.items[edge] - base, graph->addresses.items[block],
                          graph->sizes.items[block],
-                         symbols_site(graph->snapshot, graph_origin(graph, block)->site)};
+                         symbols_site(graph->snapshot, graph_origin(graph, block)->site),
+                         graph_origin(graph, block)->class_name};
 }
 
 static void trace(const struct walk *walk, struct path *path)

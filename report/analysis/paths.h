@@ -11,6 +11,7 @@ struct step {
     uint64_t address;
     uint64_t bytes;
     const struct stack *stack;
+    const char *class_name; /* or null */
 };
 
 struct path {

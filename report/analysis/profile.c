@@ -63,6 +63,8 @@ void profile_sort(struct profile *profile)
 
 void profile_free(struct profile *profile)
 {
+    for (size_t i = 0; i < profile->table.values.count; i++)
+        free(((struct group *)profile->table.values.items[i])->shares.items);
     table_free(&profile->table);
     free(profile->groups.items);
 }

@@ -16,9 +16,10 @@ struct group {
     struct amount held;       /* lost indirectly through these blocks */
     uint64_t cycles;          /* how many of the blocks head a lost cycle */
     uint64_t address;         /* of one block that is still there, or 0 */
-    uint64_t pid;             /* of the first process that has any */
+    size_t process;           /* the index of the first that has any */
     uint64_t process_count;
-    size_t latest_process; /* so that each is counted once */
+    ARRAY(struct share *) shares; /* of the marked tests: see report/analysis/tests.h */
+    size_t latest_process;        /* so that each is counted once */
     size_t arrival;
 };
 

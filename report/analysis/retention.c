@@ -65,9 +65,10 @@ static struct row *shared_row(struct retention *retention, const struct territor
 static uint64_t likeness_of(const struct graph *graph, uint32_t block)
 {
     const struct site *site = graph_origin(graph, block)->site;
+    uint64_t hash = (uintptr_t)graph_origin(graph, block)->class_name << 16;
     if (!site || graph->snapshot->process.sample_bytes != 1)
-        return graph->sizes.items[block];
-    uint64_t hash = 1;
+        return hash ^ graph->sizes.items[block];
+    hash++;
     for (size_t i = 0; i < site->frame_count && i < LIKENESS_FRAMES; i++)
         hash = (hash ^ site->frames[i].return_address) * 0x9e3779b97f4a7c15;
     return hash;
@@ -93,6 +94,8 @@ static void add_block(struct row *row, const struct graph *graph, uint32_t block
     } else if (row->block_bytes != bytes) {
         row->block_bytes = 0;
     }
+    const char *class_name = graph_origin(graph, block)->class_name;
+    row->class_name = row->own.blocks == 0 || row->class_name == class_name ? class_name : NULL;
     amount_add(&row->own, graph_amount(graph, block));
 
     /* A weighted majority vote, which needs no table of the row's sites. */
@@ -217,7 +220,8 @@ const char *retention_label(const struct row *row)
         return row->name;
     if (row->kind != ROW_BLOCKS)
         return text_from(row->kind == ROW_ALL ? "all roots" : "smaller rows");
-    const char *blocks = text_count(row->own.blocks, "block");
+    const char *blocks = text_count(
+        row->own.blocks, row->class_name ? text_format("%s object", row->class_name) : "block");
     if (row->block_bytes)
         return text_format("%s of %s", blocks, text_size(row->block_bytes));
     return text_format("%s, %s in all", blocks, text_size(row->own.bytes));

@@ -26,6 +26,7 @@ struct row {
     struct amount retained;    /* its own and its children's */
     uint64_t address;          /* of one of its blocks */
     uint64_t block_bytes;      /* 0 if their sizes differ */
+    const char *class_name;    /* null unless all its blocks are C++ objects of that class */
     struct site *site;         /* of most of its blocks, or null; valid with the snapshot */
     const struct stack *stack; /* the site's, after retention_trim */
     struct row *parent;

@@ -5,32 +5,46 @@
 
 #include "report/support/text.h"
 
-#define RULE_PREFIX "leak:"
+typedef ARRAY(struct rule *) rule_list;
 
 bool suppressions_add(struct suppressions *suppressions, const char *text, struct failure *failure)
 {
-    size_t prefix = strlen(RULE_PREFIX);
-    for (size_t number = 1; *text; number++) {
-        const char *line = text + strspn(text, " \t");
-        size_t length = strcspn(line, "\r\n");
-        text = line + length + (line[length] == '\r');
-        text += *text == '\n';
-        while (length > 0 && strchr(" \t", line[length - 1]))
-            length--;
-        if (length == 0 || line[0] == '#')
-            continue;
-        if (strncmp(line, RULE_PREFIX, prefix) != 0)
-            return failure_set(failure, "line %zu: expected leak:PATTERN, found \"%.*s\"", number,
-                               length < 80 ? (int)length : 80, line);
-        ARRAY_APPEND(suppressions->rules,
-                     (struct rule){.pattern = text_from_bytes(line + prefix, length - prefix)});
+    struct lines lines = {.rest = text};
+    for (const char *line; (line = lines_next(&lines));) {
+        struct rule rule = {.pattern = lines_after(line, "leak:")};
+        if (!rule.pattern && strcmp(line, "{") != 0)
+            return failure_set(failure, "line %zu: expected leak:PATTERN or {, found \"%.80s\"",
+                               lines.number, line);
+        if (!rule.pattern && !valgrind_rule_read(&lines, &rule.pattern, &rule.valgrind, failure))
+            return false;
+        if (*line != '{' || rule.valgrind)
+            ARRAY_APPEND(suppressions->rules, rule);
     }
     return true;
 }
 
+struct suppressions suppressions_borrow(const struct suppressions *lender)
+{
+    struct suppressions copy = {.borrowed = true};
+    for (size_t i = 0; i < lender->rules.count; i++)
+        ARRAY_APPEND(copy.rules, (struct rule){lender->rules.items[i].pattern,
+                                               .valgrind = lender->rules.items[i].valgrind});
+    return copy;
+}
+
 void suppressions_free(struct suppressions *suppressions)
 {
+    for (size_t i = 0; !suppressions->borrowed && i < suppressions->rules.count; i++)
+        free(suppressions->rules.items[i].valgrind);
+    for (size_t i = 0; i < suppressions->candidates.values.count; i++)
+        free(((rule_list *)suppressions->candidates.values.items[i])->items);
+    table_free(&suppressions->candidates);
     free(suppressions->rules.items);
+}
+
+const char *suppressions_label(const struct rule *rule)
+{
+    return text_format(rule->valgrind ? "{%s}" : "leak:%s", rule->pattern);
 }
 
 /* Each literal piece takes its first match and is never retried, so `a$` misses "aba". That is
@@ -57,16 +71,53 @@ bool suppressions_pattern_matches(const char *pattern, const char *subject)
     return !*pattern || !*subject || after_star;
 }
 
-struct rule *suppressions_match(const struct suppressions *suppressions, const struct stack *stack)
+/* Stacks are many and names are few, so each name meets each rule only once. */
+static const rule_list *candidates_for(struct suppressions *suppressions, const char *name)
+{
+    bool added;
+    rule_list *list =
+        table_get(&suppressions->candidates, &name, sizeof name, sizeof *list, &added);
+    for (size_t i = 0; added && i < suppressions->rules.count; i++) {
+        struct rule *rule = &suppressions->rules.items[i];
+        if (rule->valgrind ? valgrind_rule_may_match(rule->valgrind, name)
+                           : suppressions_pattern_matches(rule->pattern, name))
+            ARRAY_APPEND(*list, rule);
+    }
+    return list;
+}
+
+struct rule *suppressions_match(struct suppressions *suppressions, const struct stack *stack,
+                                bool indirect)
 {
     for (size_t depth = 0; depth < stack->count; depth++) {
         const struct frame *frame = stack->frames[depth];
-        const char *subjects[] = {*frame->module ? frame->module : "<unknown module>",
-                                  frame->function, frame->file};
-        for (size_t i = 0; i < sizeof subjects / sizeof *subjects; i++)
-            for (size_t j = 0; j < suppressions->rules.count; j++)
-                if (suppressions_pattern_matches(suppressions->rules.items[j].pattern, subjects[i]))
-                    return &suppressions->rules.items[j];
+        const char *module = *frame->module ? frame->module : "<unknown module>";
+        const char *names[] = {module, frame->function, frame->file, frame->linkage_name,
+                               frame_module_file(frame)};
+        for (size_t i = 0, count = sizeof names / sizeof *names; i < count; i++) {
+            const rule_list *list = candidates_for(suppressions, names[i]);
+            for (size_t j = 0; j < list->count; j++) {
+                struct rule *rule = list->items[j];
+                /* LeakSanitizer does not follow links. */
+                if (rule->valgrind ? valgrind_rule_matches(rule->valgrind, stack, indirect)
+                                   : i + 1 < count)
+                    return rule;
+            }
+        }
     }
     return NULL;
+}
+
+void suppressions_write(FILE *stream, const struct profile *lost)
+{
+    struct table written = {0};
+    for (size_t i = 0; i < lost->groups.count; i++) {
+        char *rule = valgrind_rule_for(lost->groups.items[i]->stack);
+        bool added;
+        table_get(&written, rule, strlen(rule), 0, &added);
+        if (added)
+            fputs(rule, stream);
+        free(rule);
+    }
+    table_free(&written);
 }

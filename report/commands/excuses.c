@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "report/analysis/baseline_file.h"
 #include "report/support/file.h"
 
 #define SEPARATORS " ,:\t\r\n"
@@ -63,16 +64,22 @@ void excuses_read_suppressions(struct suppressions *suppressions, const struct r
     free(path);
 }
 
+void excuses_add_baseline(struct baseline *baseline, const char *path)
+{
+    struct failure failure;
+    struct baseline read = {0};
+    char *text = file_read_text(path, &failure);
+    if (!text || !baseline_file_parse(&read, text, &failure))
+        message_die(STATUS_FAILED, "%s: %s", path, failure.reason);
+    baseline_merge(baseline, &read);
+    free(text);
+}
+
 void excuses_read_baseline(struct baseline *baseline, const struct request *request)
 {
     *baseline = (struct baseline){0};
-    if (!request->baseline)
-        return;
-    struct failure failure;
-    char *text = file_read_text(request->baseline, &failure);
-    if (!text || !baseline_parse(baseline, text, &failure))
-        message_die(STATUS_FAILED, "%s: %s", request->baseline, failure.reason);
-    free(text);
+    for (size_t i = 0; i < request->baselines.count; i++)
+        excuses_add_baseline(baseline, request->baselines.items[i]);
 }
 
 int excuses_leak_status(void)

@@ -12,5 +12,7 @@ void excuses_read_suppressions(struct suppressions *suppressions, const struct r
 /* Leaves it empty if the request names none. */
 void excuses_read_baseline(struct baseline *baseline, const struct request *request);
 
+void excuses_add_baseline(struct baseline *baseline, const char *path);
+
 /* STATUS_LEAKS, or LSAN_OPTIONS' exitcode, where 0 keeps the program's own. */
 int excuses_leak_status(void);

@@ -16,6 +16,9 @@ struct outputs {
 
 void outputs_open(struct outputs *outputs, const struct request *request, FILE *text);
 
+/* Gives %p its value. outputs_put_findings does that itself. */
+void outputs_name_after(struct outputs *outputs, uint64_t pid);
+
 /* Fills every file but the JSON. pprof and folded stacks get the lost memory, or else the live. */
 void outputs_put_findings(struct outputs *outputs, const struct findings *findings, bool lost);
 

@@ -21,14 +21,31 @@ static const struct {
     const char *value;
     const char *help;
 } flags[FLAG_COUNT] = {
-    [FLAG_JSON] = {"json", "FILE",
-                   "also write JSON; for any FILE, - is stdout in place of the text"},
+    [FLAG_JSON] = {"json", "FILE", "also write JSON; in any output, - is stdout and %p the pid"},
     [FLAG_PPROF] = {"pprof", "FILE", "also write a profile for pprof"},
     [FLAG_FOLDED] = {"folded", "FILE", "also write folded stacks, for a flame graph"},
-    [FLAG_HTML] = {"html", "FILE", "also write a page with a flame graph and the retention tree"},
+    [FLAG_HTML] = {"html", "FILE", "also write a page with the causes, holders and flame graphs"},
+    [FLAG_SARIF] = {"sarif", "FILE", "also write SARIF, for code scanning"},
+    [FLAG_JUNIT] = {"junit", "FILE", "also write JUnit's XML, with a case for each test"},
+    [FLAG_LOG_FILE] = {"log-file", "FILE", "write the text here, with the lines that CTest counts"},
+    [FLAG_WRITE_SUPPRESSIONS] = {"write-suppressions", "FILE", "write a rule for each leak found"},
     [FLAG_WRITE_BASELINE] = {"write-baseline", "FILE", "accept the leaks found, and list them"},
-    [FLAG_BASELINE] = {"baseline", "FILE", "leave out the leaks that FILE lists"},
-    [FLAG_SUPPRESSIONS] = {"suppressions", "FILE", "apply LeakSanitizer's rules; may be repeated"},
+    [FLAG_MERGE_BASELINE] = {"merge-baseline", "FILE",
+                             "the same, but add to FILE; safe in parallel"},
+    [FLAG_BASELINE] = {"baseline", "FILE", "leave out the leaks that FILE lists; may be repeated"},
+    [FLAG_SUPPRESSIONS] = {"suppressions", "FILE",
+                           "apply LeakSanitizer's or Valgrind's rules; may be repeated"},
+    [FLAG_CHILDREN] = {"children", "WHICH",
+                       "count all, those that exited and were not killed, or none"},
+    [FLAG_ONLY] = {"only", "PATTERN", "count only the programs so named; may be repeated"},
+    [FLAG_SKIP] = {"skip", "PATTERN", "do not count the programs so named; may be repeated"},
+    [FLAG_HEAP_PROFILE] = {"heap-profile", NULL, "show the peak, and who allocates most often"},
+    [FLAG_DESCRIPTORS] = {"descriptors", NULL, "show the descriptors left open"},
+    [FLAG_SNAPSHOT] = {"snapshot", "FILE",
+                       "save the heap's graph at exit; with %p, each process's"},
+    [FLAG_UNPOOL] = {"unpool", NULL,
+                     "make runtimes such as Python use malloc, not their own pools"},
+    [FLAG_NO_UNPOOL] = {"no-unpool", NULL, "let runtimes such as Python keep their own pools"},
     [FLAG_ROWS] = {"rows", "N", "show the first N entries; 0 for all"},
     [FLAG_FRAMES] = {"frames", "N", "show N frames of each stack; 0 for all"},
     [FLAG_DEPTH] = {"depth", "N", "show N levels of the tree; 0 for all"},
@@ -57,7 +74,7 @@ static _Noreturn void print_help(const struct command *command)
     printf("usage: tracegc %s [FLAG...] %s\n\n%s.\n\nFlags:\n", command->name, command->operands,
            command->summary);
     for (int flag = 0; flag < FLAG_COUNT; flag++)
-        if (command->flags & 1U << flag)
+        if (command->flags >> flag & 1)
             print_flag(flags[flag].name, flags[flag].value, flags[flag].help);
     for (const struct option_entry *entry = options_table; entry->name; entry++)
         if (is_library_flag(command, entry))
@@ -71,7 +88,7 @@ static struct option *list_options(const struct command *command)
 {
     ARRAY(struct option) options = {0};
     for (int flag = 0; flag < FLAG_COUNT; flag++)
-        if (command->flags & 1U << flag)
+        if (command->flags >> flag & 1)
             ARRAY_APPEND(options,
                          (struct option){flags[flag].name,
                                          flags[flag].value ? required_argument : no_argument, NULL,
@@ -125,12 +142,42 @@ static void take_library_option(struct request *request, const struct option_ent
     add_setting(request, entry->name, value);
 }
 
+static enum children parse_children(const char *value)
+{
+    static const char *const names[] = {"all", "exited", "none"};
+    for (enum children which = CHILDREN_ALL; which <= CHILDREN_NONE; which++)
+        if (strcmp(value, names[which]) == 0)
+            return which;
+    refuse(flags[FLAG_CHILDREN].name, "all, exited or none", value);
+}
+
+/* `--json -- PROGRAM` has left out the file. */
+static const char *parse_name(enum flag flag, const char *value)
+{
+    if (strncmp(value, "--", 2) == 0)
+        refuse(flags[flag].name, strcmp(flags[flag].value, "FILE") ? "a pattern" : "a file", value);
+    return value;
+}
+
 static void take_flag(struct request *request, enum flag flag, const char *value)
 {
     struct stat status;
+    request->given |= UINT64_C(1) << flag;
     switch (flag) {
     case FLAG_BASELINE:
-        request->baseline = value;
+        ARRAY_APPEND(request->baselines, value);
+        break;
+    case FLAG_CHILDREN:
+        request->selection.children = parse_children(value);
+        break;
+    case FLAG_ONLY:
+        ARRAY_APPEND(request->selection.only, parse_name(flag, value));
+        break;
+    case FLAG_SKIP:
+        ARRAY_APPEND(request->selection.skip, parse_name(flag, value));
+        break;
+    case FLAG_SNAPSHOT:
+        request->snapshot = parse_name(flag, value);
         break;
     case FLAG_SUPPRESSIONS:
         ARRAY_APPEND(request->suppressions, value);
@@ -162,10 +209,8 @@ static void take_flag(struct request *request, enum flag flag, const char *value
         add_setting(request, "mode", "audit");
         break;
     default:
-        /* `--json -- PROGRAM` has left out the file. */
-        if (strncmp(value, "--", 2) == 0)
-            refuse(flags[flag].name, "a file", value);
-        request->outputs[flag] = value;
+        if ((int)flag < OUTPUT_COUNT)
+            request->outputs[flag] = parse_name(flag, value);
     }
 }
 
@@ -205,6 +250,9 @@ void request_parse(struct request *request, const struct command *command, int c
 
 void request_free(struct request *request)
 {
+    free(request->baselines.items);
     free(request->suppressions.items);
+    free(request->selection.only.items);
+    free(request->selection.skip.items);
     free(request->library_settings);
 }

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "report/support/memory.h"
+#include "report/process/selection.h"
 
 /* Those that name an output file come first, in the order of struct request's `outputs`. */
 enum flag {
@@ -12,9 +12,22 @@ enum flag {
     FLAG_PPROF,
     FLAG_FOLDED,
     FLAG_HTML,
+    FLAG_SARIF,
+    FLAG_JUNIT,
+    FLAG_LOG_FILE,
+    FLAG_WRITE_SUPPRESSIONS,
     FLAG_WRITE_BASELINE,
+    FLAG_MERGE_BASELINE,
     FLAG_BASELINE,
     FLAG_SUPPRESSIONS,
+    FLAG_CHILDREN,
+    FLAG_ONLY,
+    FLAG_SKIP,
+    FLAG_HEAP_PROFILE,
+    FLAG_DESCRIPTORS,
+    FLAG_SNAPSHOT,
+    FLAG_UNPOOL,
+    FLAG_NO_UNPOOL,
     FLAG_ROWS,
     FLAG_FRAMES,
     FLAG_DEPTH,
@@ -26,7 +39,7 @@ enum flag {
     OUTPUT_COUNT = FLAG_BASELINE,
 };
 
-#define FLAG(name) (1U << FLAG_##name)
+#define FLAG(name) (UINT64_C(1) << FLAG_##name)
 
 enum { OPERANDS_PROGRAM = -1 };
 
@@ -36,7 +49,7 @@ struct command {
     const char *name;
     const char *operands;
     int operand_count; /* or OPERANDS_PROGRAM */
-    unsigned flags;
+    uint64_t flags;
     const char *summary;
     int (*run)(const struct request *request);
     uint64_t default_rows;
@@ -47,8 +60,11 @@ struct command {
 struct request {
     char **operands;
     const char *outputs[OUTPUT_COUNT];
-    const char *baseline;
+    uint64_t given; /* the FLAG of each flag on the line */
+    ARRAY(const char *) baselines;
     ARRAY(const char *) suppressions;
+    struct selection selection;
+    const char *snapshot;
     uint64_t rows;
     uint64_t frames;
     uint64_t depth;

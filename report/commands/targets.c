@@ -11,7 +11,7 @@
 #include "report/commands/excuses.h"
 #include "report/commands/outputs.h"
 #include "report/output/holders_text.h"
-#include "report/output/json.h"
+#include "report/output/leaks_json.h"
 #include "report/output/leaks_text.h"
 #include "report/output/stats_text.h"
 #include "report/process/live.h"
@@ -98,7 +98,7 @@ static int report_findings(const struct request *request, bool lost)
 
     if (lost) {
         leaks_text_write(&outputs.page, &findings, "");
-        json_write_leaks(outputs.files[FLAG_JSON].stream, &findings, NULL);
+        leaks_json_write(outputs.files[FLAG_JSON].stream, &findings);
     } else {
         holders_text_write_top(&outputs.page, &findings);
         json_write_top(outputs.files[FLAG_JSON].stream, &findings);
@@ -166,6 +166,7 @@ int command_why(const struct request *request)
 
     holders_text_write_paths(&outputs.page, &snapshot, &paths, subject, by_address);
     json_write_paths(outputs.files[FLAG_JSON].stream, &snapshot, &paths);
+    outputs_name_after(&outputs, snapshot.process.pid);
     outputs_commit(&outputs);
     int status = status_for(snapshot.incomplete.count);
     free(paths.found.items);
@@ -183,6 +184,7 @@ int command_stats(const struct request *request)
     read_target(request->operands[0], CHANNEL_REQUEST_STATISTICS, &snapshot);
     stats_text_write(&outputs.page, &snapshot);
     json_write_stats(outputs.files[FLAG_JSON].stream, &snapshot);
+    outputs_name_after(&outputs, snapshot.process.pid);
     outputs_commit(&outputs);
     snapshot_free(&snapshot);
     return STATUS_OK;
@@ -201,6 +203,8 @@ int command_snapshot(const struct request *request)
     message_progress("writing %s", path);
     if (!save_snapshot(&graph, file.stream, &failure))
         die_reading(request->operands[0], failure.reason);
+    file_name_after(&file, snapshot.process.pid);
+    path = file.given_path;
     file_commit(&file);
 
     if (to_file)
@@ -230,6 +234,7 @@ int command_diff(const struct request *request)
     growth_finish(&growth);
     holders_text_write_growth(&outputs.page, &growth);
     json_write_growth(outputs.files[FLAG_JSON].stream, &growth);
+    outputs_name_after(&outputs, growth.processes[AGE_NEW].pid);
     outputs_commit(&outputs);
     int status = status_for(growth.incomplete.count);
     growth_free(&growth);

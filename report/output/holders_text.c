@@ -99,6 +99,8 @@ static void put_path(const struct page *page, const struct path *path, bool is_a
                  has_offset ? text_format("+0x%" PRIx64, step->offset) : "");
         page_put(page, i + 1 == path->step_count ? INK_STRONG : INK_PLAIN, "0x%" PRIx64 ", %s",
                  step->address, text_count(step->bytes, "byte"));
+        if (step->class_name)
+            page_put(page, INK_NAME, " (%s)", step->class_name);
         put_origin(page, step->stack);
     }
 }

@@ -5,5 +5,5 @@
 
 #include "report/analysis/findings.h"
 
-/* `lost` chooses which flame graph shows first. */
+/* `lost` puts the leaks first, or else the holders. */
 void html_write(FILE *stream, const struct findings *findings, bool lost);

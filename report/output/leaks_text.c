@@ -1,32 +1,24 @@
 #include "report/output/leaks_text.h"
 
-#include <inttypes.h>
-
+#include "report/output/conduct_text.h"
 #include "report/support/text.h"
 
-enum { GROUPS_IN_A_SCREEN = 4 };
+enum { GROUPS_IN_A_SCREEN = 4, EXCUSED_SHOWN = 5, TEST_NAME_BYTES = 200 };
 
-static const char *subject_of(const struct findings *findings)
-{
-    if (findings->processes.count == 1)
-        return findings_process_label(&findings->processes.items[0].process);
-    return text_count(findings->processes.count, "process");
-}
-
-static void put_verdict(const struct page *page, const struct findings *findings,
-                        const char *prefix)
+void leaks_text_write_verdict(const struct page *page, const struct findings *findings,
+                              const char *prefix)
 {
     page_put(page, INK_PLAIN, "%s", prefix);
     if (findings->lost.total.blocks > 0) {
         page_put(page, INK_BAD, "%s %s", page_amount(findings->lost.total),
                  findings->inexact ? "provably lost so far" : "lost");
-        page_put(page, INK_PLAIN, " in %s", subject_of(findings));
+        page_put(page, INK_PLAIN, " in %s", findings_subject(findings));
     } else if (findings->incomplete.count > 0) {
         page_put(page, INK_WARNING, "no verdict: the check is incomplete");
     } else {
         const char *nothing = findings->inexact ? "nothing provably lost so far" : "no leaks";
         page_put(page, INK_GOOD, "%s", findings->known.blocks ? "no new leaks" : nothing);
-        page_put(page, INK_PLAIN, " in %s", subject_of(findings));
+        page_put(page, INK_PLAIN, " in %s", findings_subject(findings));
     }
     page_put(page, INK_PLAIN, "\n");
 }
@@ -47,54 +39,60 @@ static void put_totals(const struct page *page, const struct findings *findings)
     for (size_t i = 0; i < findings->suppressions.rules.count; i++) {
         const struct rule *rule = &findings->suppressions.rules.items[i];
         if (rule->matched.blocks > 0)
-            page_put(page, INK_FAINT, "    leak:%s matched %s\n", rule->pattern,
+            page_put(page, INK_FAINT, "    %s matched %s\n", suppressions_label(rule),
                      page_amount(rule->matched));
     }
     if (findings->inexact && findings->lost.total.blocks > 0)
         page_put(page, INK_FAINT, "  Sizes are slot bytes, which round each request up.\n");
 }
 
-static const char *process_named(const struct findings *findings, uint64_t pid)
+static void put_entries(const struct page *page, const struct baseline_entry *const *entries,
+                        size_t count, const char *what)
 {
-    size_t i = 0;
-    while (findings->processes.items[i].process.pid != pid)
-        i++;
-    return findings_process_label(&findings->processes.items[i].process);
+    if (count > 0)
+        page_put(page, INK_WARNING, "\n%s in the baseline %s:\n", text_count(count, "leak"), what);
+    for (size_t i = 0; i < count && i < page->rows; i++)
+        page_put(page, INK_PLAIN, "  %s  %s\n", entries[i]->fingerprint,
+                 outline_summary(&entries[i]->outline));
+    page_put_omitted(page, count, "leak");
 }
 
-static uint64_t two_digits_of(uint64_t number)
+static void put_excused(const struct page *page, const struct findings *findings)
 {
-    uint64_t unit = 1;
-    while (number / unit >= 100)
-        unit *= 10;
-    return (number + unit / 2) / unit * unit;
+    size_t count = 0;
+    for (size_t i = 0; i < findings->unchecked.count; i++)
+        if (findings->unchecked.items[i].excused && count++ < EXCUSED_SHOWN)
+            page_put(page, INK_FAINT, "Not counted: %s\n",
+                     findings_unchecked_label(&findings->unchecked.items[i]));
+    if (count > EXCUSED_SHOWN)
+        page_put(page, INK_FAINT, "And %s, which --json lists.\n",
+                 text_count(count - EXCUSED_SHOWN, "more process"));
 }
 
-static const char *roughly(struct amount amount)
+static void put_tests(const struct page *page, const struct findings *findings)
 {
-    amount = (struct amount){two_digits_of(amount.bytes), two_digits_of(amount.blocks)};
-    return text_format("about %s", page_amount(amount));
+    const struct tests *tests = &findings->tests;
+    if (tests->leaking.count == 0 || tests->all.values.count == 1)
+        return;
+    page_put(page, INK_FAINT, "\n%13s %9s  %s\n", "bytes lost", "blocks",
+             tests->marked_count ? "test" : "command");
+    for (size_t i = 0; i < tests->leaking.count && i < page->rows; i++) {
+        const struct test *test = tests->leaking.items[i];
+        page_put(page, INK_PLAIN, "%13s %9s  %s", text_number(test->lost.bytes),
+                 text_number(test->lost.blocks),
+                 tests->marked_count && !test->marked ? "outside any test, in " : "");
+        page_put(page, INK_NAME, "%s", text_shortened(test->name, TEST_NAME_BYTES));
+        page_put(page, INK_PLAIN, "\n");
+    }
+    page_put_omitted(page, tests->leaking.count, "test");
 }
 
 static void put_group(const struct page *page, const struct findings *findings,
                       const struct group *group)
 {
-    bool estimate = group_is_estimate(group);
     page_put(page, INK_PLAIN, "\n");
-    page_put(page, INK_STRONG, "%s leak of %s", group->indirect ? "Indirect" : "Direct",
-             estimate ? roughly(group_amount(group)) : page_amount(group->seen));
-    if (estimate)
-        page_put(page, INK_PLAIN, " (estimated from %s)", text_count(group->seen.blocks, "sample"));
-    if (group->cycles > 0)
-        page_put(page, INK_PLAIN, ", heading %s",
-                 estimate ? "lost cycles" : text_count(group->cycles, "lost cycle"));
-    if (group->held.blocks > 0 && !estimate)
-        page_put(page, INK_PLAIN, ", holding %s more", text_count(group->held.bytes, "byte"));
-    if (findings->processes.count > 1)
-        page_put(page, INK_PLAIN, ", in %s", process_named(findings, group->pid));
-    if (group->process_count > 1)
-        page_put(page, INK_PLAIN, " and %s", text_count(group->process_count - 1, "other"));
-    page_put(page, INK_PLAIN, ", allocated at:\n");
+    page_put(page, INK_STRONG, "%s", page_leak(group));
+    page_put(page, INK_PLAIN, "%s, allocated at:\n", page_leak_context(findings, group));
     page_put_stack(page, group->stack);
 }
 
@@ -106,7 +104,7 @@ static void put_unexplained(const struct page *page, const struct findings *find
         (findings->inexact && lost->unexplained.bytes < lost->total.bytes / 4))
         return;
     page_put(page, INK_PLAIN, "\nNo stack accounts for %s.\n",
-             findings->inexact && lost->groups.count ? roughly(lost->unexplained)
+             findings->inexact && lost->groups.count ? page_rough_amount(lost->unexplained)
                                                      : page_amount(lost->unexplained));
     if (findings->inexact)
         page_put(page, INK_PLAIN,
@@ -117,15 +115,23 @@ static void put_unexplained(const struct page *page, const struct findings *find
 void leaks_text_write(const struct page *page, const struct findings *findings, const char *prefix)
 {
     const struct profile *lost = &findings->lost;
-    put_verdict(page, findings, prefix);
+    leaks_text_write_verdict(page, findings, prefix);
     page_put_gaps(page, findings->incomplete.items, findings->incomplete.count);
+    put_excused(page, findings);
     put_totals(page, findings);
+    put_tests(page, findings);
+    conduct_text_write_misuses(page, &findings->conduct);
     for (size_t i = 0; i < lost->groups.count && i < page->rows; i++)
         put_group(page, findings, lost->groups.items[i]);
     page_put_omitted(page, lost->groups.count, "stack");
     put_unexplained(page, findings);
-    if (lost->groups.count > GROUPS_IN_A_SCREEN) {
+    put_entries(page, findings->stale.items, findings->stale.count,
+                "did not occur, and could return unnoticed until it is written again");
+    put_entries(page, findings->rebuilt.items, findings->rebuilt.count,
+                "matched with frames added or missing, as after a change of compiler flags");
+    conduct_text_write_usage(page, &findings->conduct);
+    if (lost->groups.count > GROUPS_IN_A_SCREEN || findings->conduct.has_heap_profile) {
         page_put(page, INK_PLAIN, "\n");
-        put_verdict(page, findings, prefix);
+        leaks_text_write_verdict(page, findings, prefix);
     }
 }

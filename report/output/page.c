@@ -1,5 +1,6 @@
 #include "report/output/page.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 
 #include "report/support/text.h"
@@ -84,4 +85,57 @@ const char *page_amount(struct amount amount)
 {
     return text_format("%s in %s", text_count(amount.bytes, "byte"),
                        text_count(amount.blocks, "block"));
+}
+
+static uint64_t two_digits_of(uint64_t number)
+{
+    uint64_t unit = 1;
+    while (number / unit >= 100)
+        unit *= 10;
+    return (number + unit / 2) / unit * unit;
+}
+
+const char *page_rough_amount(struct amount amount)
+{
+    amount = (struct amount){two_digits_of(amount.bytes), two_digits_of(amount.blocks)};
+    return text_format("about %s", page_amount(amount));
+}
+
+const char *page_leak(const struct group *group)
+{
+    return text_format("%s leak of %s", group->indirect ? "Indirect" : "Direct",
+                       group_is_estimate(group) ? page_rough_amount(group_amount(group))
+                                                : page_amount(group->seen));
+}
+
+const char *page_leak_context(const struct findings *findings, const struct group *group)
+{
+    bool estimate = group_is_estimate(group);
+    const char *text = "";
+    if (estimate)
+        text = text_format(" (estimated from %s)", text_count(group->seen.blocks, "sample"));
+    if (group->cycles > 0)
+        text = text_format("%s, heading %s", text,
+                           estimate ? "lost cycles" : text_count(group->cycles, "lost cycle"));
+    if (group->held.blocks > 0 && !estimate)
+        text = text_format("%s, holding %s more", text, text_count(group->held.bytes, "byte"));
+    if (findings->processes.count > 1)
+        text = text_format("%s, in %s", text, findings_group_processes(findings, group));
+    if (group->shares.count > 0)
+        text = text_format("%s, in test %s", text, group->shares.items[0]->test->name);
+    if (group->shares.count > 1)
+        text = text_format("%s and %s", text, text_count(group->shares.count - 1, "other"));
+    return text;
+}
+
+const char *page_process_and_test(const struct process *process, const char *test)
+{
+    const char *label = findings_process_label(process);
+    return test ? text_format("%s, in test %s", label, test) : label;
+}
+
+const char *page_descriptor(const struct open_descriptor *open)
+{
+    return text_format("Descriptor %" PRIu64 " (%s) was left open in %s", open->number,
+                       open->target, page_process_and_test(&open->process, open->test));
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "report/snapshot/snapshot.h"
+#include "report/analysis/findings.h"
 
 struct page {
     FILE *stream; /* null to write nothing */
@@ -27,3 +27,16 @@ void page_put_omitted(const struct page *page, size_t count, const char *noun);
 
 /* "76,000 bytes in 2,000 blocks" */
 const char *page_amount(struct amount amount);
+
+/* The same to two digits, after "about". */
+const char *page_rough_amount(struct amount amount);
+
+/* "Direct leak of 8 bytes in 1 block", and then what follows: ", holding 90 bytes more, in ...". */
+const char *page_leak(const struct group *group);
+const char *page_leak_context(const struct findings *findings, const struct group *group);
+
+/* "Descriptor 3 (/etc/passwd) was left open in jq (pid 12)" */
+const char *page_descriptor(const struct open_descriptor *open);
+
+/* `test` may be null. */
+const char *page_process_and_test(const struct process *process, const char *test);

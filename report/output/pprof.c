@@ -182,9 +182,9 @@ static void put_samples(struct writer *writer, const struct profile *profile, bo
         put_sample(writer, group->stack, group_amount(group), lost ? kind : NULL);
     }
     if (profile->unexplained.blocks > 0) {
-        const char *none = text_from("");
-        const struct frame *frame = frame_intern(
-            &(struct frame){text_from(PROFILE_UNEXPLAINED), none, none, .build_id = none});
+        struct frame stand_in = frame_blank();
+        stand_in.function = text_from(PROFILE_UNEXPLAINED);
+        const struct frame *frame = frame_intern(&stand_in);
         put_sample(writer, stack_intern(&frame, 1), profile->unexplained, NULL);
     }
 }

@@ -14,21 +14,23 @@
 
 #include "report/support/memory.h"
 #include "report/support/random.h"
+#include "report/support/text.h"
 
 /* LD_PRELOAD has no quoting: it splits at the first two, and expands what follows the third. */
 #define LOADER_SPECIALS " :$"
 
-static char *find_library(void)
+static char *preloaded;
+
+/* `built` is its name beside the command, and `installed` its name in a folder of libraries. */
+static char *find_library(const char *built, const char *installed)
 {
-    static const char *const places[] = {"libtracegc.so", "../lib/libtracegc.so.0",
-                                         ("../lib/" MULTIARCH "/libtracegc.so.0"),
-                                         "../lib64/libtracegc.so.0"};
+    static const char *const places[] = {".", "../lib", ("../lib/" MULTIARCH), "../lib64"};
     char *self = realpath("/proc/self/exe", NULL);
     if (!self)
         message_die(STATUS_FAILED, "cannot find my own path in /proc: %s", strerror(errno));
     const char *folder = dirname(self);
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-        char *candidate = memory_format("%s/%s", folder, places[i]);
+        char *candidate = memory_format("%s/%s/%s", folder, places[i], i ? installed : built);
         char *library = access(candidate, R_OK) == 0 ? realpath(candidate, NULL) : NULL;
         free(candidate);
         if (library) {
@@ -36,7 +38,7 @@ static char *find_library(void)
             return library;
         }
     }
-    message_die(STATUS_FAILED, "cannot find libtracegc.so in %s or %s/../lib", folder, folder);
+    message_die(STATUS_FAILED, "cannot find %s in %s or %s/../lib", built, folder, folder);
 }
 
 const char *launch_temporary_folder(void)
@@ -58,14 +60,14 @@ static void make_own_folder(const char *folder)
 }
 
 /* The link must outlast us, for the program's children. */
-static char *link_under_plain_name(const char *library)
+static char *link_under_plain_name(const char *library, const char *name)
 {
     const char *base = launch_temporary_folder();
     char *folder =
         memory_format("%s/tracegc-%u", strpbrk(base, LOADER_SPECIALS) ? "/tmp" : base, geteuid());
     make_own_folder(folder);
-    char *link = memory_format("%s/%08lx-libtracegc.so", folder,
-                               crc32(0, (const Bytef *)library, (uInt)strlen(library)));
+    char *link = memory_format("%s/%08lx-%s", folder,
+                               crc32(0, (const Bytef *)library, (uInt)strlen(library)), name);
     char *fresh = memory_format("%s.%08x", link, random_word());
     if (symlink(library, fresh) != 0 || rename(fresh, link) != 0)
         message_die(STATUS_FAILED, "cannot make %s: %s", link, strerror(errno));
@@ -83,15 +85,34 @@ static void set_list(const char *variable, const char *first, const char *second
     free(list);
 }
 
-void launch_prepare(const char *settings)
+static void preload(const char *built, const char *installed)
 {
-    char *library = find_library();
-    char *link = strpbrk(library, LOADER_SPECIALS) ? link_under_plain_name(library) : NULL;
+    char *library = find_library(built, installed);
+    char *link = strpbrk(library, LOADER_SPECIALS) ? link_under_plain_name(library, built) : NULL;
     set_list("LD_PRELOAD", link ? link : library, getenv("LD_PRELOAD"));
-    if (settings)
-        set_list("TRACEGC_OPTIONS", getenv("TRACEGC_OPTIONS"), settings);
+    char *earlier = preloaded;
+    preloaded =
+        memory_format("%s%s%s", link ? link : library, earlier ? ":" : "", earlier ? earlier : "");
+    free(earlier);
     free(link);
     free(library);
+}
+
+void launch_prepare(const char *settings)
+{
+    preload("libtracegc.so", "libtracegc.so.0");
+    if (settings)
+        set_list("TRACEGC_OPTIONS", getenv("TRACEGC_OPTIONS"), settings);
+}
+
+void launch_trace_descriptors(void)
+{
+    preload("libtracegc-descriptors.so", "tracegc/libtracegc-descriptors.so");
+}
+
+const char *launch_preloaded(void)
+{
+    return preloaded;
 }
 
 char *launch_find_program(const char *program)
@@ -121,6 +142,54 @@ static const char *obstacle_in_headers(Elf *elf)
     return "is statically linked";
 }
 
+static const char *sanitizer_in_table(Elf *elf, Elf_Scn *table, const GElf_Shdr *header)
+{
+    static const char *const sanitizers[][2] = {{"__asan_init", "AddressSanitizer"},
+                                                {"__hwasan_init", "HWAddressSanitizer"},
+                                                {"__msan_init", "MemorySanitizer"},
+                                                {"__tsan_init", "ThreadSanitizer"},
+                                                {"__lsan_init", "LeakSanitizer"}};
+    Elf_Data *data = elf_getdata(table, NULL);
+    for (size_t which = 0; which < sizeof sanitizers / sizeof *sanitizers; which++) {
+        GElf_Sym symbol;
+        for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+            const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
+            if (name && strcmp(name, sanitizers[which][0]) == 0)
+                return text_format("is built with %s, which replaces malloc itself",
+                                   sanitizers[which][1]);
+        }
+    }
+    return NULL;
+}
+
+static const char *sanitizer_in_symbols(Elf *elf)
+{
+    const char *found = NULL;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; !found && (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM)
+            found = sanitizer_in_table(elf, section, &header);
+    return found;
+}
+
+static const char *look_in_file(const char *path, const char *(*look)(Elf *elf))
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    const char *found = look(elf);
+    elf_end(elf);
+    close(fd);
+    return found;
+}
+
+const char *launch_sanitizer(const char *path)
+{
+    return look_in_file(path, sanitizer_in_symbols);
+}
+
 static const char *obstacle_in_file(const char *path)
 {
     struct stat status;
@@ -132,15 +201,8 @@ static const char *obstacle_in_file(const char *path)
         return "is setgid";
     if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)
         return "is given capabilities, like a setuid program";
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    const char *obstacle = obstacle_in_headers(elf);
-    elf_end(elf);
-    close(fd);
-    return obstacle;
+    const char *obstacle = look_in_file(path, obstacle_in_headers);
+    return obstacle ? obstacle : launch_sanitizer(path);
 }
 
 const char *launch_obstacle(const char *program)

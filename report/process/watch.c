@@ -2,77 +2,65 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "report/process/check_folder.h"
 #include "report/process/launch.h"
 #include "report/process/ledger.h"
+#include "report/process/pools.h"
 #include "report/support/file.h"
-#include "report/support/random.h"
 #include "report/support/text.h"
 
 enum { POLL_MS = 20 };
+
+/* A snapshot from before an exec, which counts unless that fails. */
+struct leaving {
+    struct channel_event event;
+    struct role role;
+};
 
 struct watch {
     const struct watch_plan *plan;
     struct findings *findings;
     struct ledger ledger;
-    char *outer_folder;
-    int folder;
-    int events;
-    off_t events_read;
+    struct check_folder folder;
+    ARRAY(struct leaving) leavings;
     pid_t child;
     bool child_ended;
-    int wait_status;
+    bool left_running;
     sigset_t old_mask;
     struct sigaction old_child_action;
 };
 
-static void create_marker(const struct watch *watch, const char *name)
+static size_t add_variable(struct channel_settings *settings, size_t used, const char *name)
 {
-    close(openat(watch->folder, name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0644));
+    const char *value = getenv(name);
+    size_t bytes = value ? strlen(name) + strlen(value) + sizeof "=" : 0;
+    if (!value || used + bytes >= sizeof settings->variables - 1)
+        return used;
+    sprintf(settings->variables + used, "%s=%s", name, value);
+    return used + bytes;
 }
 
-static void make_folder(struct watch *watch)
+static void prepare_folder(struct watch *watch)
 {
-    watch->outer_folder = memory_format("%s/tracegc-check-XXXXXX", launch_temporary_folder());
-    if (!mkdtemp(watch->outer_folder))
-        message_die(STATUS_FAILED, "cannot make a folder in %s: %s", launch_temporary_folder(),
-                    strerror(errno));
-    char *path = memory_format("%s/%08x%08x", watch->outer_folder, random_word(), random_word());
-    mkdir(path, 0700);
-    watch->folder = open(path, O_DIRECTORY | O_RDONLY | O_CLOEXEC);
-    watch->events = openat(watch->folder, CHANNEL_EVENTS_FILE, O_CREAT | O_RDWR | O_CLOEXEC, 0600);
-    if (watch->events < 0 || flock(watch->events, LOCK_EX) != 0 ||
-        fchmod(watch->events, 0622) != 0 || fchmod(watch->folder, 0733) != 0 ||
-        chmod(watch->outer_folder, 0711) != 0)
-        message_die(STATUS_FAILED, "cannot prepare %s: %s", path, strerror(errno));
-    if (watch->findings->want_retention)
-        create_marker(watch, CHANNEL_GRAPH_FILE);
-    setenv(CHANNEL_CHECK_VARIABLE, path, 1);
-    free(path);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
-static void remove_folder(struct watch *watch)
-{
-    close(watch->events);
-    close(watch->folder);
-    nftw(watch->outer_folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    free(watch->outer_folder);
+    const struct watch_plan *plan = watch->plan;
+    check_folder_make(&watch->folder);
+    struct channel_settings settings = {.wishes = plan->wishes};
+    size_t used = (size_t)snprintf(settings.variables, sizeof settings.variables / 2,
+                                   "LD_PRELOAD=%s", launch_preloaded()) +
+                  1;
+    used = add_variable(&settings, used, CHANNEL_CHECK_VARIABLE);
+    for (const struct pool *pool = pools_table; plan->unpools && pool->runtime; pool++)
+        used = add_variable(&settings, used, pool->variable);
+    check_folder_put(&watch->folder, CHANNEL_SETTINGS_FILE, &settings,
+                     offsetof(struct channel_settings, variables) + used);
+    watch->ledger.lost_events = check_folder_reserve(&watch->folder);
 }
 
 static void start_child(struct watch *watch)
@@ -81,7 +69,7 @@ static void start_child(struct watch *watch)
     int errors[2];
     if (pipe2(errors, O_CLOEXEC) != 0 || (watch->child = fork()) < 0) {
         int error = errno;
-        remove_folder(watch);
+        check_folder_remove(&watch->folder);
         message_die(STATUS_FAILED, "cannot start a process: %s", strerror(error));
     }
     int error = 0;
@@ -94,6 +82,7 @@ static void start_child(struct watch *watch)
         _exit((int)launch_report_failure(program[0], error));
     }
     close(errors[1]);
+    watch->findings->pid = (uint64_t)watch->child;
     if (read(errors[0], &error, sizeof error) > 0)
         findings_add_gap(watch->findings,
                          text_format("%s could not be run: %s", program[0], strerror(error)));
@@ -102,29 +91,40 @@ static void start_child(struct watch *watch)
     close(errors[0]);
 }
 
-static bool read_snapshot(const struct watch *watch, const char *name, struct snapshot *snapshot,
-                          struct failure *failure)
+/* A sanitizer that is linked in shows to the library only as another allocator. */
+static void explain_gaps(struct snapshot *snapshot)
 {
-    int fd = openat(watch->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    int error = errno;
-    bool ok = snapshot_read(snapshot, fd, failure);
-    snapshot->fresh = true;
-    return fd < 0 ? failure_set(failure, "%s", strerror(error)) : ok;
+    const char *obstacle =
+        snapshot->incomplete.count ? launch_sanitizer(snapshot->process.executable) : NULL;
+    if (obstacle) {
+        snapshot->incomplete.count = 1;
+        snapshot->incomplete.items[0] = text_format("it %s", obstacle);
+    }
 }
 
-static void take_snapshot(struct watch *watch, const struct channel_event *event)
+static void take_snapshot(struct watch *watch, const struct channel_event *event, struct role role)
 {
+    const struct watch_plan *plan = watch->plan;
     const char *name = text_base_name(event->text);
     struct snapshot snapshot;
     struct failure failure;
-    bool ok = read_snapshot(watch, name, &snapshot, &failure);
+    bool ok = check_folder_read(&watch->folder, name, &snapshot, &failure);
+    snapshot.process.test = role.test;
+    explain_gaps(&snapshot);
     if (event->kind == CHANNEL_EVENT_ASKED) {
-        bool lost = ok && watch->plan->question(watch->plan->context, &snapshot);
-        create_marker(watch,
-                      text_format("%s%s", name, lost ? CHANNEL_LOST_SUFFIX : CHANNEL_CLEAN_SUFFIX));
+        bool lost = ok && plan->question(plan->context, &snapshot);
+        check_folder_put(
+            &watch->folder,
+            text_format("%s%s", name, lost ? CHANNEL_LOST_SUFFIX : CHANNEL_CLEAN_SUFFIX), "", 0);
     } else {
-        ok = ok && findings_add(watch->findings, &snapshot, &failure);
-        unlinkat(watch->folder, name, 0);
+        bool counts = ok && ledger_admit(&watch->ledger, role, snapshot.process.executable);
+        if (counts && event->kind == CHANNEL_EVENT_MISUSED)
+            conduct_add(&watch->findings->conduct, &snapshot);
+        else if (counts)
+            ok = findings_add(watch->findings, &snapshot, &failure);
+        if (counts && ok && event->kind == CHANNEL_EVENT_FINISHED)
+            plan->finished(plan->context, &snapshot);
+        unlinkat(watch->folder.fd, name, 0);
     }
     if (!ok)
         findings_add_gap(watch->findings, text_format("the heap of pid %d could not be read: %s",
@@ -132,16 +132,42 @@ static void take_snapshot(struct watch *watch, const struct channel_event *event
     snapshot_free(&snapshot);
 }
 
+static void end_leaving(struct watch *watch, pid_t pid, bool left)
+{
+    for (size_t i = 0; i < watch->leavings.count; i++) {
+        struct leaving *leaving = &watch->leavings.items[i];
+        if (leaving->event.pid != pid)
+            continue;
+        if (left)
+            take_snapshot(watch, &leaving->event, leaving->role);
+        *leaving = watch->leavings.items[--watch->leavings.count];
+        return;
+    }
+}
+
+static void take_event(struct watch *watch, const struct channel_event *event)
+{
+    if (event->kind == CHANNEL_EVENT_STARTED || event->kind == CHANNEL_EVENT_EXEC_FAILED)
+        end_leaving(watch, event->pid, event->kind == CHANNEL_EVENT_STARTED);
+    ledger_apply(&watch->ledger, event);
+    struct role role = ledger_role(&watch->ledger, event->pid);
+    if (event->kind == CHANNEL_EVENT_LEAVING)
+        ARRAY_APPEND(watch->leavings, (struct leaving){*event, role});
+    else if (event->kind == CHANNEL_EVENT_UNSAVED)
+        unlinkat(watch->folder.fd, text_base_name(event->text), 0);
+    else if (event->kind == CHANNEL_EVENT_ASKED || event->kind == CHANNEL_EVENT_FINISHED ||
+             event->kind == CHANNEL_EVENT_MISUSED)
+        take_snapshot(watch, event, role);
+}
+
 static void read_events(struct watch *watch)
 {
     struct channel_event event;
-    while (pread(watch->events, &event, sizeof event, watch->events_read) == sizeof event) {
-        watch->events_read += sizeof event;
-        event.text[sizeof event.text - 1] = '\0';
-        ledger_apply(&watch->ledger, &event);
-        if (event.kind == CHANNEL_EVENT_ASKED || event.kind == CHANNEL_EVENT_FINISHED)
-            take_snapshot(watch, &event);
-    }
+    bool any = false;
+    for (; check_folder_next_event(&watch->folder, &event); any = true)
+        take_event(watch, &event);
+    if (any && !watch->ledger.lost_events)
+        watch->ledger.lost_events = check_folder_reserve(&watch->folder);
 }
 
 /* Returns whether any descendant is left. */
@@ -154,7 +180,7 @@ static bool reap(struct watch *watch)
         ledger_note_end(&watch->ledger, pid, status);
         if (pid == watch->child && !watch->child_ended) {
             watch->child_ended = true;
-            watch->wait_status = status;
+            watch->findings->wait_status = status;
         }
     }
     return pid == 0;
@@ -166,8 +192,7 @@ static void wait_for_descendants(struct watch *watch, const sigset_t *signals)
     while (reap(watch)) {
         read_events(watch);
         if (watch->child_ended && lingered_ms / 1000 >= watch->plan->linger_seconds) {
-            /* It may be one that never loaded the library, and so is not in the ledger. */
-            findings_add_gap(watch->findings, "the program left processes running behind it");
+            watch->left_running = true;
             return;
         }
         siginfo_t info;
@@ -183,10 +208,20 @@ static void wait_for_descendants(struct watch *watch, const sigset_t *signals)
     }
 }
 
-int watch_program(const struct watch_plan *plan, struct findings *findings)
+/* So that a process which the ledger never heard of, or flags that choose none, cannot pass. */
+static void add_last_gaps(const struct watch *watch)
+{
+    struct findings *findings = watch->findings;
+    if (watch->left_running && findings->unchecked.count == 0)
+        findings_add_gap(findings, "the program left processes running behind it");
+    if (findings->processes.count == 0 && findings->incomplete.count == 0)
+        findings_add_gap(findings, "--only, --skip and --children leave no process to check");
+}
+
+void watch_program(const struct watch_plan *plan, struct findings *findings)
 {
     static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-    struct watch watch = {.plan = plan, .findings = findings};
+    struct watch watch = {plan, findings, .ledger = {plan->selection, .findings = findings}};
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
@@ -196,13 +231,16 @@ int watch_program(const struct watch_plan *plan, struct findings *findings)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &watch.old_child_action);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    make_folder(&watch);
+    prepare_folder(&watch);
     start_child(&watch);
     signal(SIGPIPE, SIG_IGN);
     wait_for_descendants(&watch, &signals);
     read_events(&watch);
-    ledger_close(&watch.ledger, findings);
-    remove_folder(&watch);
+    while (watch.leavings.count > 0)
+        end_leaving(&watch, watch.leavings.items[0].event.pid, true);
+    free(watch.leavings.items);
+    ledger_close(&watch.ledger);
+    add_last_gaps(&watch);
+    check_folder_remove(&watch.folder);
     sigprocmask(SIG_SETMASK, &watch.old_mask, NULL);
-    return watch.wait_status;
 }

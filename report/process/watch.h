@@ -5,16 +5,21 @@
 #pragma once
 
 #include "report/analysis/findings.h"
-
-/* Answers a process that is waiting in __lsan_do_recoverable_leak_check: has it lost anything? */
-typedef bool watch_question_fn(void *context, struct snapshot *snapshot);
+#include "report/process/selection.h"
 
 struct watch_plan {
     char **program;
     uint64_t linger_seconds; /* how long to wait for descendants once the program has ended */
-    watch_question_fn *question;
+    const struct selection *selection;
+    uint32_t wishes; /* enum channel_wish bits */
+    bool unpools;
+
+    /* Answers a process that waits in __lsan_do_recoverable_leak_check: has it lost anything? */
+    bool (*question)(void *context, struct snapshot *snapshot);
+    /* Gets the last snapshot of each process that counts, once the findings have it. */
+    void (*finished)(void *context, struct snapshot *snapshot);
     void *context;
 };
 
-/* Returns the program's wait status. The environment must be ready: see launch_prepare. */
-int watch_program(const struct watch_plan *plan, struct findings *findings);
+/* The environment must be ready: see launch_prepare. */
+void watch_program(const struct watch_plan *plan, struct findings *findings);

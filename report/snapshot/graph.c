@@ -31,7 +31,7 @@ struct loader {
     enum graph_detail detail;
     struct snapshot_block block; /* the latest */
     uint64_t block_end;
-    uint64_t origin_key[3];
+    uint64_t origin_key[4];
     struct origin *origin;    /* for origin_key */
     struct table frame_roots; /* thread and block to struct frame_root */
 
@@ -77,10 +77,11 @@ static bool allocated_by_loader(const struct snapshot *snapshot, const struct si
     return module && (module->flags & SNAPSHOT_MODULE_LOADER);
 }
 
-static uint32_t origin_index(struct loader *loader)
+static uint32_t origin_index(struct loader *loader, uint64_t vtable)
 {
     const struct snapshot_block *block = &loader->block;
-    uint64_t key[] = {block->site, block->weight_bytes, block->flags & SNAPSHOT_BLOCK_IGNORED};
+    uint64_t key[] = {block->site, block->weight_bytes, block->flags & SNAPSHOT_BLOCK_IGNORED,
+                      vtable};
     if (loader->origin && memcmp(key, loader->origin_key, sizeof key) == 0)
         return loader->origin->index;
 
@@ -91,6 +92,8 @@ static uint32_t origin_index(struct loader *loader)
         origin->index = (uint32_t)(graph->origins.values.count - 1);
         origin->site = snapshot_site(graph->snapshot, block->site);
         origin->weight_bytes = block->weight_bytes;
+        origin->vtable = symbols_vtable(graph->snapshot, vtable);
+        origin->class_name = symbols_class(&origin->vtable);
         origin->ignored = block->flags & SNAPSHOT_BLOCK_IGNORED;
         origin->from_loader = allocated_by_loader(graph->snapshot, origin->site);
     }
@@ -106,8 +109,14 @@ static void read_blocks(void *context, struct record *record)
     const struct snapshot_block *block = &loader->block;
     bool exact = snapshot_is_exact(graph->snapshot);
     while (record->tag == SNAPSHOT_HEAP && record_has_more(record)) {
-        if (!next_entry(record, &loader->block).is_block) {
+        struct heap_entry entry = next_entry(record, &loader->block);
+        if (!entry.is_block) {
             record->bad |= graph->addresses.count == 0;
+            if ((block->flags & SNAPSHOT_BLOCK_VTABLE) && loader->detail != GRAPH_REACHABILITY &&
+                !record->bad)
+                graph->origin_indexes.items[graph->addresses.count - 1] =
+                    origin_index(loader, entry.target);
+            loader->block.flags &= ~(uint64_t)SNAPSHOT_BLOCK_VTABLE;
             continue;
         }
         if (block->address < loader->block_end || block->address >= address_limit ||
@@ -119,7 +128,7 @@ static void read_blocks(void *context, struct record *record)
         loader->block_end = block->address + block->slot_bytes;
         ARRAY_APPEND(graph->addresses, block->address);
         ARRAY_APPEND(graph->sizes, exact ? block->requested_bytes : block->slot_bytes);
-        ARRAY_APPEND(graph->origin_indexes, origin_index(loader));
+        ARRAY_APPEND(graph->origin_indexes, origin_index(loader, 0));
     }
 }
 

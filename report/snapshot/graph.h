@@ -20,8 +20,10 @@ enum graph_detail {
 /* What blocks with the same history share. */
 struct origin {
     uint32_t index;
-    struct site *site;     /* null if not sampled */
-    uint64_t weight_bytes; /* 0 if a block stands only for itself */
+    struct site *site;      /* null if not sampled */
+    uint64_t weight_bytes;  /* 0 if a block stands only for itself */
+    struct symbol vtable;   /* unnamed with GRAPH_REACHABILITY, or if the blocks have none */
+    const char *class_name; /* or null */
     bool ignored;
     bool from_loader;
 };

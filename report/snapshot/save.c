@@ -24,7 +24,7 @@ static void put_code_symbol(struct snapshot_encoder *encoder, const struct code_
 {
     /* Deeply inlined templates could overflow a record, so their names share its room. */
     const struct stack *stack = code->frames;
-    size_t longest = SNAPSHOT_MAX_PAYLOAD_BYTES / (2 * stack->count) - 32;
+    size_t longest = SNAPSHOT_MAX_PAYLOAD_BYTES / (4 * stack->count) - 32;
     snapshot_put_record(encoder, SNAPSHOT_CODE_SYMBOL);
     snapshot_put_number(encoder, code->module);
     snapshot_put_number(encoder, code->address);
@@ -35,6 +35,21 @@ static void put_code_symbol(struct snapshot_encoder *encoder, const struct code_
         snapshot_put_bytes(encoder, frame->file, strnlen(frame->file, longest));
         snapshot_put_number(encoder, frame->line);
     }
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct frame *frame = stack->frames[i];
+        snapshot_put_bytes(encoder, frame->linkage_name, strnlen(frame->linkage_name, longest));
+        snapshot_put_bytes(encoder, frame->compiler, strnlen(frame->compiler, longest));
+    }
+}
+
+static void put_variable(struct snapshot_encoder *encoder, const struct symbol *variable)
+{
+    if (!variable->name)
+        return;
+    snapshot_put_record(encoder, SNAPSHOT_DATA_SYMBOL);
+    snapshot_put_number(encoder, variable->start);
+    snapshot_put_number(encoder, variable->bytes);
+    snapshot_put_string(encoder, variable->name);
 }
 
 static void put_symbols(struct snapshot_encoder *encoder, const struct graph *graph)
@@ -44,20 +59,19 @@ static void put_symbols(struct snapshot_encoder *encoder, const struct graph *gr
         symbols_site(snapshot, ((struct origin *)graph->origins.values.items[i])->site);
     for (size_t i = 0; i < snapshot->reclaimed.count; i++)
         symbols_site(snapshot, snapshot->reclaimed.items[i].site);
+    for (size_t i = 0; i < snapshot->uses.count; i++)
+        symbols_site(snapshot, snapshot->uses.items[i].site);
+    for (size_t i = 0; i < snapshot->descriptors.count; i++)
+        symbols_site(snapshot, snapshot->descriptors.items[i].site);
     for (size_t i = 0; i < snapshot->code_symbols.values.count; i++) {
         const struct code_symbol *code = snapshot->code_symbols.values.items[i];
         if (code->frames)
             put_code_symbol(encoder, code);
     }
-    for (uint32_t node = graph->block_count; node < graph->node_count; node++) {
-        const struct symbol *variable = &graph_holder(graph, node)->variable;
-        if (!variable->name)
-            continue;
-        snapshot_put_record(encoder, SNAPSHOT_DATA_SYMBOL);
-        snapshot_put_number(encoder, variable->start);
-        snapshot_put_number(encoder, variable->bytes);
-        snapshot_put_string(encoder, variable->name);
-    }
+    for (uint32_t node = graph->block_count; node < graph->node_count; node++)
+        put_variable(encoder, &graph_holder(graph, node)->variable);
+    for (size_t i = 0; i < graph->origins.values.count; i++)
+        put_variable(encoder, &((struct origin *)graph->origins.values.items[i])->vtable);
 }
 
 bool save_snapshot(const struct graph *graph, FILE *stream, struct failure *failure)

@@ -7,6 +7,7 @@
 
 #include "report/snapshot/records.h"
 #include "report/support/text.h"
+#include "report/symbols/demangle.h"
 
 struct site *snapshot_site(struct snapshot *snapshot, uint64_t id)
 {
@@ -100,6 +101,37 @@ static void read_site(struct snapshot *snapshot, struct record *record)
         site->frames[i].module = record_number(record);
         site->frames[i].return_address = record_number(record);
     }
+    site->test = record_has_more(record) ? record_text(record) : NULL;
+}
+
+static struct amount read_amount(struct record *record)
+{
+    uint64_t blocks = record_number(record);
+    return (struct amount){record_number(record), blocks};
+}
+
+static void read_site_use(struct snapshot *snapshot, struct record *record)
+{
+    struct site_use use = {.site = snapshot_site(snapshot, record_number(record))};
+    use.allocated = read_amount(record);
+    use.at_peak = read_amount(record);
+    ARRAY_APPEND(snapshot->uses, use);
+}
+
+static void read_bad_call(struct snapshot *snapshot, struct record *record)
+{
+    snapshot->bad_call.message = record_text(record);
+    snapshot->bad_call.is_double_free = record_number(record) != 0;
+    for (size_t i = 0; i < MISUSE_STACK_COUNT; i++)
+        snapshot->bad_call.sites[i] = snapshot_site(snapshot, record_number(record));
+}
+
+static void read_descriptor(struct snapshot *snapshot, struct record *record)
+{
+    struct descriptor descriptor = {.number = record_number(record)};
+    descriptor.site = snapshot_site(snapshot, record_number(record));
+    descriptor.target = record_text(record);
+    ARRAY_APPEND(snapshot->descriptors, descriptor);
 }
 
 static void read_reclaimed(struct snapshot *snapshot, struct record *record)
@@ -107,10 +139,8 @@ static void read_reclaimed(struct snapshot *snapshot, struct record *record)
     struct reclaimed reclaimed;
     reclaimed.site = snapshot_site(snapshot, record_number(record));
     reclaimed.indirect = record_number(record) != 0;
-    reclaimed.seen.blocks = record_number(record);
-    reclaimed.seen.bytes = record_number(record);
-    reclaimed.estimate.blocks = record_number(record);
-    reclaimed.estimate.bytes = record_number(record);
+    reclaimed.seen = read_amount(record);
+    reclaimed.estimate = read_amount(record);
     reclaimed.cycles = record_has_more(record) ? record_number(record) : 0;
     ARRAY_APPEND(snapshot->reclaimed, reclaimed);
 }
@@ -164,9 +194,14 @@ static void read_code_symbol(struct snapshot *snapshot, struct record *record)
     code->stored_count = count;
     code->stored = memory_zeroed(count, sizeof *code->stored);
     for (size_t i = 0; i < count; i++) {
-        code->stored[i].function = record_text(record);
+        code->stored[i] = frame_blank();
+        code->stored[i].function = demangle_finish_rust(record_text(record));
         code->stored[i].file = record_text(record);
         code->stored[i].line = (uint32_t)record_number(record);
+    }
+    for (size_t i = 0; i < count && record_has_more(record); i++) {
+        code->stored[i].linkage_name = record_text(record);
+        code->stored[i].compiler = record_text(record);
     }
 }
 
@@ -175,7 +210,7 @@ static void read_data_symbol(struct snapshot *snapshot, struct record *record)
     struct symbol symbol;
     symbol.start = record_number(record);
     symbol.bytes = record_number(record);
-    symbol.name = record_text(record);
+    symbol.name = symbol.linkage_name = record_text(record);
     ARRAY_APPEND(snapshot->variables, symbol);
 }
 
@@ -197,6 +232,9 @@ static void read_record(void *snapshot, struct record *record)
         [SNAPSHOT_SUPPRESSIONS] = read_suppressions,
         [SNAPSHOT_CODE_SYMBOL] = read_code_symbol,
         [SNAPSHOT_DATA_SYMBOL] = read_data_symbol,
+        [SNAPSHOT_SITE_USE] = read_site_use,
+        [SNAPSHOT_BAD_CALL] = read_bad_call,
+        [SNAPSHOT_DESCRIPTOR] = read_descriptor,
     };
     if (record->tag < sizeof readers / sizeof *readers && readers[record->tag])
         readers[record->tag](snapshot, record);
@@ -233,6 +271,8 @@ void snapshot_free(struct snapshot *snapshot)
     free(snapshot->stand_downs.items);
     free(snapshot->reclaimed.items);
     free(snapshot->precise_heaps.items);
+    free(snapshot->uses.items);
+    free(snapshot->descriptors.items);
     free(snapshot->variables.items);
     free(snapshot->suppressions.items);
     table_free(&snapshot->modules);

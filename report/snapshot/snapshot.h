@@ -30,6 +30,7 @@ struct process {
     uint64_t sample_bytes;
     const char *executable;
     const char *command_line;
+    const char *test; /* under `check`: the one that started it, or null */
 };
 
 struct statistic {
@@ -70,7 +71,28 @@ struct site_frame {
 struct site {
     size_t frame_count;
     struct site_frame *frames;
+    const char *test;          /* that was marked at the time, or null */
     const struct stack *stack; /* null until symbols_site */
+};
+
+struct site_use {
+    struct site *site;
+    struct amount allocated;
+    struct amount at_peak;
+};
+
+enum misuse_stack { MISUSE_CALL, MISUSE_FIRST_FREE, MISUSE_ALLOCATION, MISUSE_STACK_COUNT };
+
+struct bad_call {
+    const char *message; /* null if there was none */
+    bool is_double_free;
+    struct site *sites[MISUSE_STACK_COUNT];
+};
+
+struct descriptor {
+    uint64_t number;
+    struct site *site;
+    const char *target;
 };
 
 struct reclaimed {
@@ -93,7 +115,7 @@ struct code_symbol {
     uint64_t module;
     uint64_t address;
     size_t stored_count;
-    struct frame *stored;       /* from the file: function, file and line only */
+    struct frame *stored;       /* from the file, without their module */
     const struct stack *frames; /* null until symbols_call */
 };
 
@@ -108,6 +130,9 @@ struct snapshot {
     ARRAY(struct stand_down) stand_downs;
     ARRAY(struct reclaimed) reclaimed;
     ARRAY(struct precise_heap) precise_heaps;
+    ARRAY(struct site_use) uses;
+    ARRAY(struct descriptor) descriptors;
+    struct bad_call bad_call;
     ARRAY(struct symbol) variables; /* by address */
     ARRAY(char) suppressions;       /* raw, ending in a null byte */
     struct table modules;           /* id to struct module */

@@ -2,15 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "report/support/memory.h"
 #include "report/support/random.h"
+#include "report/support/text.h"
 
 enum { MAX_TEXT_MIB = 64 };
 
@@ -62,6 +65,28 @@ void file_create(struct new_file *file, const char *path, mode_t mode)
     file->stream = fd < 0 ? NULL : fdopen(fd, "w");
     if (!file->stream)
         die_writing(file);
+}
+
+void file_name_after(struct new_file *file, uint64_t pid)
+{
+    for (const char *mark; file->path && (mark = strstr(text_base_name(file->path), "%p"));) {
+        char *path =
+            memory_format("%.*s%" PRIu64 "%s", (int)(mark - file->path), file->path, pid, mark + 2);
+        free(file->path);
+        file->path = path;
+        file->given_path = text_from(path);
+    }
+}
+
+int file_lock_folder(const struct new_file *file)
+{
+    char *copy = memory_format("%s", file->path);
+    int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    free(copy);
+    if (fd < 0 || flock(fd, LOCK_EX) != 0)
+        message_die(STATUS_FAILED, "cannot lock the folder of %s: %s", file->given_path,
+                    strerror(errno));
+    return fd;
 }
 
 static bool move_into_place(struct new_file *file)

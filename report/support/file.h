@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -19,6 +20,13 @@ struct new_file {
 /* "-" is stdout. Both end the command on failure. */
 void file_create(struct new_file *file, const char *path, mode_t mode);
 void file_commit(struct new_file *file);
+
+/* Where the last part of its name has %p, puts the pid there. */
+void file_name_after(struct new_file *file, uint64_t pid);
+
+/* Waits for any other command that is changing a file in that file's folder, and returns a
+ * descriptor whose closing lets the next one in. */
+int file_lock_folder(const struct new_file *file);
 
 void file_discard(struct new_file *file);
 

@@ -124,6 +124,15 @@ const char *text_duration(uint64_t ns)
     return text_format(scaled < 999.5 ? "%.3g %s" : "%.0f %s", scaled, units[unit]);
 }
 
+const char *text_shortened(const char *text, size_t bytes)
+{
+    if (strlen(text) <= bytes)
+        return text;
+    while (((unsigned char)text[bytes] & 0xc0) == 0x80)
+        bytes--;
+    return text_format("%.*s...", (int)bytes, text);
+}
+
 const char *text_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -23,5 +23,8 @@ const char *text_count(uint64_t number, const char *noun); /* 1 block, 2,000 blo
 const char *text_size(uint64_t bytes);                     /* 74.2 KiB */
 const char *text_duration(uint64_t ns);                    /* 1.25 ms */
 
+/* A text of more than that many bytes, cut between characters and ended with dots. */
+const char *text_shortened(const char *text, size_t bytes);
+
 /* The part after the last slash. */
 const char *text_base_name(const char *path);

@@ -12,6 +12,7 @@
 #include "report/support/text.h"
 #include "report/symbols/debug_info.h"
 #include "report/symbols/demangle.h"
+#include "report/symbols/zstd_sections.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
@@ -117,7 +118,7 @@ static void read_symbols(struct binary *binary)
             dwfl_module_getsym_info(binary->module, i, &entry, &address, &section, NULL, NULL);
         if (!name || !*name || section == SHN_UNDEF || entry.st_size == 0)
             continue;
-        struct symbol symbol = {entry.st_value, entry.st_size, name};
+        struct symbol symbol = {entry.st_value, entry.st_size, name, name};
         int type = GELF_ST_TYPE(entry.st_info);
         if (type == STT_FUNC || type == STT_GNU_IFUNC)
             ARRAY_APPEND(binary->symbols[SYMBOL_FUNCTION], symbol);
@@ -140,8 +141,28 @@ bool binary_find_symbol(struct binary *binary, enum symbol_kind kind, uint64_t a
     if (rank == 0 || address - symbols[rank - 1].start >= symbols[rank - 1].bytes)
         return false;
     *found = symbols[rank - 1];
+    found->linkage_name = demangle_strip(found->name);
     found->name = demangle(found->name);
     return true;
+}
+
+static Dwarf *open_dwarf(Dwfl_Module *module)
+{
+    Dwarf_Addr bias;
+    Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
+    Dwarf_CU *first_unit;
+    if (dwarf && dwarf_get_units(dwarf, NULL, &first_unit, NULL, NULL, NULL, NULL) == 0)
+        return dwarf;
+    const char *debug_file = NULL;
+    dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, &debug_file);
+    int fd = debug_file ? open(debug_file, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return zstd_sections_unpack(dwfl_module_getelf(module, &bias));
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    dwarf = zstd_sections_unpack(elf);
+    elf_end(elf);
+    close(fd);
+    return dwarf;
 }
 
 size_t binary_find_frames(struct binary *binary, uint64_t address,
@@ -151,15 +172,14 @@ size_t binary_find_frames(struct binary *binary, uint64_t address,
      * longer than most checked programs run. */
     struct symbol symbol;
     bool named = binary_find_symbol(binary, SYMBOL_FUNCTION, address, &symbol);
-    frames[0] = (struct frame){.function = text_from(""), .file = text_from("")};
+    frames[0] = frame_blank();
     if (named && binary->is_libc && stack_is_start_up(symbol.name)) {
-        frames[0].function = symbol.name;
+        frames[0].function = frames[0].linkage_name = symbol.name;
         return 1;
     }
     if (!binary->debug_info_read) {
         binary->debug_info_read = true;
-        Dwarf_Addr bias;
-        Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
+        Dwarf *dwarf = open_dwarf(binary->module);
         binary->debug_info = dwarf ? debug_info_open(dwarf) : NULL;
     }
     size_t count = 1;
@@ -172,5 +192,7 @@ size_t binary_find_frames(struct binary *binary, uint64_t address,
     if (named && !strchr(outermost->function, '(') &&
         (!*outermost->function || strchr(symbol.name, '(')))
         outermost->function = symbol.name;
+    if (named)
+        outermost->linkage_name = symbol.linkage_name;
     return count;
 }

@@ -17,6 +17,7 @@ struct symbol {
     uint64_t start;
     uint64_t bytes;
     const char *name; /* [clean-text], demangled */
+    const char *linkage_name;
 };
 
 /* Searched for debug files before /usr/lib/debug. Call it before opening anything. */
@@ -33,7 +34,7 @@ struct binary *binary_open_by_build_id(const char *build_id);
 bool binary_find_symbol(struct binary *binary, enum symbol_kind kind, uint64_t address,
                         struct symbol *found);
 
-/* Sets the function, file and line of the frames at an address, innermost inlined one first.
+/* Sets the names, compiler, file and line of the frames at an address, innermost inlined one first.
  * Returns their number, which is at least 1. */
 size_t binary_find_frames(struct binary *binary, uint64_t address,
                           struct frame frames[BINARY_MAX_INLINE_DEPTH]);

@@ -122,12 +122,21 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
     return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
 }
 
-static const char *function_name(Dwarf_Die *die)
+static void set_names(struct frame *frame, Dwarf_Die *die)
 {
-    const char *mangled = string_of(die, DW_AT_linkage_name);
-    if (mangled && strncmp(mangled, "_Z", 2) == 0)
-        return demangle(mangled);
-    return text_from(string_of(die, DW_AT_name));
+    const char *linked = string_of(die, DW_AT_linkage_name);
+    bool mangled = linked && (strncmp(linked, "_Z", 2) == 0 || strncmp(linked, "_R", 2) == 0);
+    frame->function = mangled ? demangle(linked) : text_from(string_of(die, DW_AT_name));
+    frame->linkage_name = linked ? demangle_strip(linked) : frame->function;
+}
+
+/* Clang records no flags, but describes a function's calls only when it optimises. */
+static const char *compiler_of(struct unit *unit, Dwarf_Die *function)
+{
+    const char *producer = text_from(string_of(&unit->tree, DW_AT_producer));
+    bool optimised = dwarf_hasattr(function, DW_AT_call_all_calls) ||
+                     dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+    return optimised && !strstr(producer, " -") ? text_format("%s -O", producer) : producer;
 }
 
 static const char *source_path(Dwarf_Die *unit, const char *file)
@@ -172,11 +181,14 @@ size_t debug_info_find_frames(struct debug_info *info, uint64_t address, struct 
         if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
             ARRAY_APPEND(calls, scope);
 
+    frames[0].compiler = compiler_of(unit->unit, &function->die);
     for (size_t i = 0; i < calls.count; i++) {
         Dwarf_Die *call = &calls.items[calls.count - 1 - i];
-        frames[i].function = function_name(call);
-        if (i + 1 < calls.count)
+        set_names(&frames[i], call);
+        if (i + 1 < calls.count) {
+            frames[i + 1] = frames[i];
             set_call_position(&frames[i + 1], &unit->die, call);
+        }
     }
     free(calls.items);
     return calls.count;

@@ -1,15 +1,23 @@
 #include "report/symbols/stack.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "report/support/table.h"
 #include "report/support/text.h"
+#include "report/symbols/demangle.h"
 
 enum { SUMMARY_FRAMES = 3 };
 
 static struct table all_frames;
 static struct table all_stacks;
+
+struct frame frame_blank(void)
+{
+    const char *none = text_from("");
+    return (struct frame){none, none, none, none, none, .build_id = none};
+}
 
 const struct frame *frame_intern(const struct frame *frame)
 {
@@ -59,9 +67,23 @@ const char *frame_place(const struct frame *frame)
     return frame->line ? text_format("%s:%" PRIu32, frame->file, frame->line) : frame->file;
 }
 
+const char *frame_module_file(const struct frame *frame)
+{
+    static struct table files;
+    bool added;
+    const char **file = table_get(&files, &frame->module, sizeof(void *), sizeof *file, &added);
+    if (added) {
+        char *path = realpath(frame->module, NULL);
+        *file = path ? text_from(path) : frame->module;
+        free(path);
+    }
+    return *file;
+}
+
 bool stack_is_runtime_module(const char *path)
 {
-    static const char *const prefixes[] = {"libc.so", "libstdc++.so", "libc++.so", "ld-linux"};
+    static const char *const prefixes[] = {"libc.so", "libstdc++.so", "libc++.so", "ld-linux",
+                                           "libtracegc-descriptors"};
     const char *name = text_base_name(path);
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
@@ -76,7 +98,12 @@ bool frame_in_runtime(const struct frame *frame)
 
 bool frame_is_standard(const struct frame *frame)
 {
-    return frame_in_runtime(frame) || strstr(frame->file, "/include/c++/");
+    static const char *const folders[] = {"/include/c++/", "/library/alloc/src/",
+                                          "/library/core/src/", "/library/std/src/"};
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
+        if (strstr(frame->file, folders[i]))
+            return true;
+    return frame_in_runtime(frame);
 }
 
 bool stack_is_start_up(const char *function)
@@ -105,19 +132,22 @@ size_t stack_depth_to_main(const struct stack *stack)
     return stack->count;
 }
 
+size_t stack_first_own_frame(const struct stack *stack)
+{
+    for (size_t i = 0, depth = stack_depth_to_main(stack); i < depth; i++)
+        if (!frame_is_standard(stack->frames[i]))
+            return i;
+    return 0;
+}
+
 const char *stack_summary(const struct stack *stack)
 {
-    size_t depth = stack_depth_to_main(stack);
-    size_t first = 0;
-    while (first < depth && frame_is_standard(stack->frames[first]))
-        first++;
-    if (first == depth)
-        first = 0;
-
+    size_t depth = stack_depth_to_main(stack), first = stack_first_own_frame(stack);
     const char *summary = text_from("");
     for (size_t i = first; i < depth && i < first + SUMMARY_FRAMES; i++) {
         const struct frame *frame = stack->frames[i];
-        summary = text_format("%s%s%s", summary, i > first ? " < " : "", frame_name(frame));
+        summary = text_format("%s%s%s", summary, i > first ? " < " : "",
+                              demangle_brief(frame_name(frame)));
         if (frame->line)
             summary = text_format("%s (%s:%" PRIu32 ")", summary, text_base_name(frame->file),
                                   frame->line);

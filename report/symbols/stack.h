@@ -11,6 +11,8 @@
 
 struct frame {
     const char *function;
+    const char *linkage_name; /* the linker's name for it, less any suffix */
+    const char *compiler;     /* with the flags that it recorded */
     const char *file;
     const char *module;
     const char *build_id;
@@ -25,6 +27,9 @@ struct stack {
     const struct frame *frames[]; /* innermost first */
 };
 
+/* A frame of which nothing is known. */
+struct frame frame_blank(void);
+
 const struct frame *frame_intern(const struct frame *frame);
 const struct stack *stack_intern(const struct frame *const *frames, size_t count);
 
@@ -34,11 +39,14 @@ const char *frame_name(const struct frame *frame);
 /* "file:line", or else the module and offset. */
 const char *frame_place(const struct frame *frame);
 
+/* The module's path with links followed, as the kernel and Valgrind know it. */
+const char *frame_module_file(const struct frame *frame);
+
 /* Whether the frame is in the C or C++ runtime, whose insides vary between machines. */
 bool frame_in_runtime(const struct frame *frame);
 bool stack_is_runtime_module(const char *path);
 
-/* The same, or in a header of the C++ library. */
+/* The same, or in the standard library of C++ or Rust. */
 bool frame_is_standard(const struct frame *frame);
 
 /* Whether a function is one of libc's that call main or a thread's function. */
@@ -46,6 +54,9 @@ bool stack_is_start_up(const char *function);
 
 /* The number of frames up to and including main, or else short of libc's start-up code. */
 size_t stack_depth_to_main(const struct stack *stack);
+
+/* The index of the first frame outside the standard libraries, or 0 if there is none. */
+size_t stack_first_own_frame(const struct stack *stack);
 
 /* One line: the first frames outside the runtime, enough to see past a wrapper. */
 const char *stack_summary(const struct stack *stack);

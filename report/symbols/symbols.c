@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "report/support/lines.h"
 #include "report/support/text.h"
 
 struct module *symbols_module(const struct snapshot *snapshot, uint64_t id, uint64_t address)
@@ -60,8 +61,7 @@ static const struct stack *look_up(struct snapshot *snapshot, const struct code_
 
     if (count == 0 || !*found[0].file) {
         struct binary *binary = binary_of(snapshot, module);
-        struct frame stored =
-            count ? found[0] : (struct frame){text_from(""), .file = text_from("")};
+        struct frame stored = count ? found[0] : frame_blank();
         count = binary ? binary_find_frames(binary, offset, found) : 1;
         if (!binary || (count == 1 && !*found[0].function))
             found[0] = stored;
@@ -127,4 +127,18 @@ bool symbols_variable(struct snapshot *snapshot, const struct snapshot_root *roo
         return false;
     found->start += root->address - offset;
     return true;
+}
+
+const char *symbols_class(const struct symbol *vtable)
+{
+    const char *name = vtable->name ? lines_after(vtable->name, "vtable for ") : NULL;
+    return name ? text_from(name) : NULL;
+}
+
+struct symbol symbols_vtable(struct snapshot *snapshot, uint64_t address)
+{
+    struct symbol found = {0};
+    struct snapshot_root word = {.kind = SNAPSHOT_ROOT_GLOBAL, .address = address - 1};
+    bool named = address && symbols_variable(snapshot, &word, &found) && symbols_class(&found);
+    return named ? found : (struct symbol){0};
 }

@@ -19,3 +19,9 @@ const struct stack *symbols_site(struct snapshot *snapshot, struct site *site);
 /* The global or thread-local variable that holds a root, with its address in the process. */
 bool symbols_variable(struct snapshot *snapshot, const struct snapshot_root *root,
                       struct symbol *found);
+
+/* The vtable of a C++ class that an object points into. Its name is null if there is none there. */
+struct symbol symbols_vtable(struct snapshot *snapshot, uint64_t address);
+
+/* The class of a vtable, or null for none. */
+const char *symbols_class(const struct symbol *vtable);

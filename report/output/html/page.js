@@ -1,183 +1,116 @@
-// Names come from the program under study, so they reach the page only as text nodes.
-"use strict";
+// The verdict, the search, and the order of the page.
 
-const BOX_HEIGHT_PX = 22;
-const NARROWEST_BOX = 0.001;
+const GAPS_SHOWN = 4;
 
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const view = { kind: "", flame: null, focus: null, query: "" };
-
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
-}
-
-const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const percent = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
-const matches = (text) => view.query !== "" && text.toLowerCase().includes(view.query);
-
-function size(bytes) {
-  let unit = 0;
-  for (; bytes >= 1024; unit++) bytes /= 1024;
-  return unit ? `${bytes.toFixed(1)} ${"KMGTPE"[unit - 1]}iB` : `${bytes} B`;
-}
-
-function showVerdict() {
-  const { bytes, blocks } = data.lost.total;
-  const verdict = byId("verdict");
-  if (blocks > 0) {
-    const lost = data.exact ? "lost" : "provably lost so far";
-    verdict.append(element("span", "bad", `${count(bytes, "byte")} in ${count(blocks, "block")} ${lost}`));
-  } else if (data.gaps.length > 0) {
-    verdict.append("No verdict: the check is incomplete");
-  } else {
-    verdict.append(element("span", "good", data.exact ? "No leaks" : "Nothing provably lost so far"));
+/** @returns {[string, string]} a class, and the headline */
+function verdict() {
+  const { total } = data.lost;
+  const excused = { bytes: data.suppressed.bytes + data.known.bytes, blocks: data.suppressed.blocks + data.known.blocks };
+  const largest = data.trees[0]?.children[0];
+  if (!data.leaksFirst) {
+    const held = data.trees[0].amount;
+    const most = largest ? `, the most by ${largest.brief}` : "";
+    return [data.gaps.length ? "warning" : "", `${size(held.bytes)} in ${count(held.blocks, "block")} held${most}`];
   }
-  document.title = `${data.title} - tracegc`;
+  if (total.blocks) return ["bad", `${inFull(total)} ${data.exact ? "lost" : "provably lost so far"}`];
+  if (data.badFrees.length) return ["bad", "A bad call to free ended the check"];
+  if (data.gaps.length) return ["warning", "No verdict: the check is incomplete"];
+  if (excused.blocks) {
+    const how = [data.suppressed.blocks && "suppressed", data.known.blocks && "in the baseline"].filter(Boolean);
+    return ["warning", `Nothing new: ${inFull(excused)} lost, all ${how.join(" or ")}`];
+  }
+  return data.exact ? ["good", "No leaks"] : ["", "Nothing provably lost so far"];
+}
+
+function showTotals() {
+  /** @type {[string, Amount | undefined][]} */
+  const totals = [
+    ["Lost directly", data.direct], ["Lost indirectly", data.indirect], ["Already reclaimed", data.reclaimed],
+    ["Suppressed", data.suppressed], ["In the baseline", data.known], ["Reachable", data.reachable],
+    ["Peak", data.usage?.peak.total],
+  ];
+  for (const [label, amount] of totals)
+    if (amount?.blocks)
+      byId("totals").append(element("div", "", element("dt", "faint", label),
+        element("dd", "", element("strong", "", size(amount.bytes)), element("span", "faint", inFull(amount)))));
+}
+
+function showHeader() {
+  const [tone, headline] = verdict();
+  document.title = `${data.subject} - tracegc`;
+  document.body.className = tone;
+  byId("verdict").textContent = headline;
   byId("subject").textContent =
-    `${data.title}, with ${size(data.reachable.bytes)} in ${count(data.reachable.blocks, "block")} ` +
-    `still reachable.${data.exact ? "" : " Sizes are slot bytes, and ~ marks an estimate."}`;
-  byId("gaps").append(...data.gaps.map((gap) => element("li", "", `Incomplete: ${gap}`)));
-}
-
-function buildFlame(profile) {
-  const node = (name, parent) => ({ name, parent, bytes: 0, places: new Set(), children: new Map() });
-  const top = node("all", null);
-  const add = (frames, bytes, estimated) => {
-    let at = top;
-    top.bytes += bytes;
-    top.estimated ||= estimated;
-    for (const { name, place } of frames) {
-      if (!at.children.has(name)) at.children.set(name, node(name, at));
-      at = at.children.get(name);
-      at.bytes += bytes;
-      at.estimated ||= estimated;
-      if (place) at.places.add(place);
-    }
-  };
-  for (const group of profile.groups)
-    add(group.stack.map((index) => data.frames[index]).reverse(), group.amount.bytes, group.estimated);
-  if (profile.unsampled) add([{ name: "[not sampled]" }], profile.unsampled, true);
-  if (profile.omitted) add([{ name: "[smaller stacks]" }], profile.omitted, false);
-  return top;
-}
-
-const boxMatches = (node) => node.parent !== null && matches([node.name, ...node.places].join(" "));
-
-function matchedBytes(node) {
-  if (boxMatches(node)) return node.bytes;
-  return [...node.children.values()].reduce((sum, child) => sum + matchedBytes(child), 0);
-}
-
-function makeBox(node, left, width, depth) {
-  const box = element("button", boxMatches(node) ? "box match" : "box", node.name);
-  const hash = [...node.name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 997, 7);
-  const hue = (view.kind === "lost" ? 8 : 160) + (hash % 42);
-  box.style.cssText = `left: ${100 * left}%; width: ${100 * width}%; top: ${depth * BOX_HEIGHT_PX}px;
-    background: hsl(${hue} 72% ${72 + (hash % 9)}%)`;
-  box.title = `${node.name}: ${node.estimated ? "~" : ""}${size(node.bytes)}, ` +
-    `${percent(node.bytes, view.flame.bytes)} ${[...node.places].slice(0, 3).join(" ")}`;
-  box.onmouseenter = box.onfocus = () => (byId("flame-detail").textContent = box.title);
-  box.onclick = () => {
-    view.focus = node;
-    drawFlame();
-  };
-  return box;
-}
-
-function drawFlame() {
-  const boxes = document.createDocumentFragment();
-  const above = [];
-  for (let node = view.focus.parent; node; node = node.parent) above.unshift(node);
-  above.forEach((node, depth) => boxes.append(makeBox(node, 0, 1, depth)));
-  let rows = 0;
-  const draw = (node, left, depth) => {
-    const width = node.bytes / view.focus.bytes;
-    if (!(width >= NARROWEST_BOX)) return;
-    boxes.append(makeBox(node, left, width, depth));
-    rows = Math.max(rows, depth + 1);
-    for (const child of [...node.children.values()].sort((a, b) => b.bytes - a.bytes)) {
-      draw(child, left, depth + 1);
-      left += child.bytes / view.focus.bytes;
-    }
-  };
-  draw(view.focus, 0, above.length);
-  byId("flame").replaceChildren(boxes);
-  byId("flame").style.height = `${rows * BOX_HEIGHT_PX}px`;
-  byId("flame-detail").textContent =
-    rows ? "Callers are above what they call. Click to zoom in, and on a box above to zoom out."
-         : "There is nothing of this kind to show.";
-  byId("matches").textContent = view.query &&
-    `${percent(matchedBytes(view.flame), view.flame.bytes)} of the flame graph matches`;
-}
-
-function showFlame(kind) {
-  view.kind = kind;
-  view.flame = view.focus = buildFlame(data[kind]);
-  for (const other of ["lost", "live"]) byId(`show-${other}`).setAttribute("aria-pressed", other === kind);
-  drawFlame();
-}
-
-// A line of a table, which opens if it has contents.
-function makeRow({ label, summary, amount, estimated }, wholeBytes, depth, contents) {
-  const about = estimated ? "~" : "";
-  const row = element(contents.length ? "summary" : "div", "row",
-    element("span", "size", about + size(amount.bytes)),
-    element("span", "count faint", about + count(amount.blocks, "block")),
-    element("span", "what", element("span", "label", label), element("span", "faint", summary && ` from ${summary}`)));
-  row.style.cssText = `--share: ${percent(amount.bytes, wholeBytes)}; --depth: ${depth}`;
-  row.classList.toggle("match", matches(`${label} ${summary}`));
-  return contents.length ? element("details", "", row, ...contents) : row;
-}
-
-function showRows(id, rows, none) {
-  const empty = element("p", "faint", view.query ? "Nothing matches." : none);
-  byId(id).replaceChildren(...(rows.length ? rows : [empty]));
-}
-
-function showLeaks() {
-  const rows = [];
-  for (const group of data.lost.groups) {
-    const frames = group.stack.map((index) => data.frames[index]);
-    if (view.query && !frames.some(({ name, place }) => matches(`${name} ${place}`))) continue;
-    const label = group.indirect ? "Indirect leak" : group.cycle ? "Head of a lost cycle" : "Direct leak";
-    const stack = element("ol", "");
-    const row = makeRow({ ...group, label }, data.lost.total.bytes, 0, [stack]);
-    row.ontoggle = () => stack.replaceChildren(...frames.map(({ name, place, inlined }) =>
-      element("li", "", name, element("span", "faint", ` ${place}${inlined ? " (inlined)" : ""}`))));
-    rows.push(row);
+    `In ${data.subject}.${data.exact ? "" : " Sizes are slot bytes, and ~ marks an estimate from samples."}`;
+  const gaps = data.gaps.map((gap) => element("p", "", element("strong", "", "Incomplete: "), gap));
+  const rest = gaps.splice(GAPS_SHOWN);
+  byId("gaps").append(...gaps);
+  if (rest.length) {
+    const more = element("details", "", element("summary", "", `And ${count(rest.length, "more reason")}`));
+    for (const gap of rest) more.append(gap);
+    byId("gaps").append(more);
   }
-  showRows("leaks", rows, data.lost.total.blocks ? "No lost block had its stack sampled." : "Nothing found.");
+  showTotals();
 }
 
-// Null if a search leaves the row out. What lies under a match stays, closed.
-function makeBranch(row, wholeBytes, depth, underMatch) {
-  const wanted = underMatch || view.query === "" || matches(`${row.label} ${row.summary}`);
-  const children = row.children.map((child) => makeBranch(child, wholeBytes, depth + 1, wanted)).filter(Boolean);
-  if (!wanted && children.length === 0) return null;
-  const branch = makeRow(row, wholeBytes, depth, children);
-  if (children.length) branch.open = !wanted || (depth < 3 && row.amount.bytes * 20 > wholeBytes);
-  return branch;
+/** @param {string} id @param {string} heading @param {string} about @param {Node[]} contents */
+function makeSection(id, heading, about, contents) {
+  const section = element("section", "", element("h2", "", heading), element("p", "faint", about), ...contents);
+  section.id = id;
+  return section;
 }
 
-function showTree() {
-  const tops = data.trees.length === 1 ? data.trees[0].children : data.trees;
-  const wholeBytes = data.trees.reduce((sum, tree) => sum + tree.amount.bytes, 0);
-  showRows("tree", tops.map((row) => makeBranch(row, wholeBytes, 0, false)).filter(Boolean), "Nothing is held.");
+function makeFlame() {
+  const lost = { label: "Lost", hue: 4, profile: data.lost };
+  const live = { label: "Reachable", hue: 175, profile: data.live };
+  const peak = data.usage ? [{ label: "Peak", hue: 235, profile: data.usage.peak }] : [];
+  const kinds = [...(data.leaksFirst ? [lost, live] : [live, lost]), ...peak]
+    .filter(({ profile }) => profile.groups.length > 0 && profile.total.bytes > 0);
+  return kinds.length ? new Flame(kinds) : null;
 }
 
-byId("show-lost").onclick = () => showFlame("lost");
-byId("show-live").onclick = () => showFlame("live");
-byId("search").oninput = () => {
-  view.query = byId("search").value.trim().toLowerCase();
-  drawFlame();
-  showLeaks();
-  showTree();
+const sections = allSections();
+const flame = makeFlame();
+const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
+
+/** @param {string} query */
+function showSections(query) {
+  const shown = [];
+  let matches = 0;
+  for (const { id, heading, about, table, cuts } of sections) {
+    const found = query ? countMatches(table.rows, query) : table.rows.length;
+    const notes = (cuts ?? []).filter(Boolean).map((cut) => element("p", "cut", cut));
+    matches += found;
+    if (found || notes.length)
+      shown.push(makeSection(id, query ? `${heading}: ${count(found, "match")}` : heading, about,
+        found ? [makeTable(table, query), ...notes] : notes));
+  }
+  if (flame) {
+    flame.query = query;
+    flame.draw();
+    shown.push(makeSection("flame", "Where it was allocated",
+      "Callers are above what they call. Choose a box to zoom in, and one above it to zoom out.", [flame.root]));
+  }
+  byId("sections").replaceChildren(...shown);
+  byId("matches").textContent = query && count(matches, "matching row");
+  searchBox.hidden = shown.length === 0 && query === "";
+}
+
+/** The search lives in the address, so that Back, a reload and a shared link all show it. */
+function followAddress() {
+  searchBox.value = new URLSearchParams(location.hash.slice(1)).get("search") ?? "";
+  showSections(searchBox.value.trim().toLowerCase());
+}
+
+searchBox.oninput = () => {
+  showSections(searchBox.value.trim().toLowerCase());
+  const hash = `#${searchBox.value ? new URLSearchParams({ search: searchBox.value }) : ""}`;
+  try {
+    history.replaceState(null, "", hash);
+  } catch {
+    // A CI server may show the page in a sandbox that has no history.
+  }
 };
-showVerdict();
-showFlame(data.lost.total.blocks > 0 ? data.first : "live");
-showLeaks();
-showTree();
+window.onhashchange = followAddress;
+showHeader();
+followAddress();

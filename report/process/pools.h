@@ -1,0 +1,16 @@
+/* Runtimes that serve small objects from pools of their own, where no leak can be seen or cured,
+ * and the documented switch that makes each use malloc instead. */
+#pragma once
+
+struct pool {
+    const char *runtime;
+    const char *modules; /* an FNM_EXTMATCH pattern for the file name of a module that has it */
+    const char *variable;
+    const char *value;
+};
+
+/* Ends with an entry whose runtime is null. */
+extern const struct pool pools_table[];
+
+/* Sets in our environment each switch that the user has not. */
+void pools_switch_off(void);
