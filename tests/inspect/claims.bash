@@ -70,7 +70,9 @@ claim_every_way_out_is_checked() {
 }
 
 claim_a_spawned_child_without_the_library_is_noticed() {
-    exits 24 tracegc check -- "$scenes/exits" spawning /bin/true
+    compile static -static 2>/dev/null
+    exits 24 tracegc check -- "$scenes/exits" spawning ./static
+    loses 0 0 exits spawning /bin/true
 }
 
 claim_the_programs_leak_sanitizer_hooks_are_obeyed() {

@@ -12,6 +12,14 @@ $(REPORT_TESTS)/synthesize: $(BUILD)/obj/command/tests/report/synthesize.o $(REP
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(COMMAND_LIBRARIES)
 
+$(REPORT_TESTS)/conduct: tests/report/programs/conduct.c
+	@mkdir -p $(@D)
+	$(COMPILE) -O2 -g -fno-optimize-sibling-calls $< -o $@
+
+$(REPORT_TESTS)/shapes: tests/report/programs/shapes.cc
+	@mkdir -p $(@D)
+	$(COMPILE_CXX) -O0 -g $< -o $@
+
 REPORT_FUZZ_FLAGS := -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 REPORT_FUZZ_LIMIT ?= -runs=3000 -seed=1
 
@@ -32,7 +40,8 @@ test-report-fuzz: $(REPORT_TESTS)/fuzz_readers
 	@if $< $(REPORT_FUZZ_LIMIT) -artifact_prefix=$<. $<.corpus tests/report/files 2>$<.log; then \
 	    echo "1 passed, 0 failed"; else tail -n 50 $<.log; echo "0 passed, 1 failed"; exit 1; fi
 
-test-report: $(COMMAND) $(LIBRARY) $(DEMO_DAEMON) $(REPORT_TESTS)/synthesize
+test-report: $(COMMAND) $(LIBRARY) $(DESCRIPTOR_LIBRARY) $(DEMO_DAEMON) \
+    $(addprefix $(REPORT_TESTS)/,synthesize conduct shapes)
 	BUILD=$(BUILD) tests/report/run
 
 TESTS += test-report-units test-report-fuzz test-report

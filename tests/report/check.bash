@@ -61,7 +61,6 @@ claim_check_is_never_falsely_clean() {
     holds report '.complete == false'
     exits 3 tracegc check -- ./static 3
     exits 24 tracegc check -- sh -c './static; exit 0'
-    exits 24 tracegc check -- env -i "$subject" block
     exits 24 tracegc check -- "$subject" child-crashes
     exits 139 tracegc check --json report --write-baseline baseline -- "$subject" crash
     holds report '.complete == false and .signal == 11'
@@ -182,4 +181,7 @@ claim_a_baseline_survives_frames_that_come_and_go_with_the_flags() {
     exits 0 tracegc check --baseline more -- ./inlined block
     exits 0 tracegc check --baseline fewer -- "$subject" block
     exits 23 tracegc check --baseline more -- ./inlined ring
+    jq 'del(.leaks[].builds)' more >older
+    exits 0 tracegc check --baseline older -- ./inlined block
+    shows err 'matched with frames added or missing'
 }

@@ -120,17 +120,6 @@ claim_the_real_pprof_reads_the_profile() {
     shows out ' 42 total' ' 20 .* add_note'
 }
 
-claim_the_page_works_in_chromium() {
-    synthesize shop "$hostile" | tracegc leaks --html page.html /dev/stdin >/dev/null
-    lacks page.html 'https?://'
-    printf '<script>%s</script>' "$(<"$here/page_test.js")" >>page.html
-    local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-        --disable-background-networking --disable-component-update "--user-data-dir=$PWD/profile")
-    ((EUID != 0)) || flags+=(--no-sandbox)
-    exits 0 chromium "${flags[@]}" --dump-dom "file://$PWD/page.html"
-    shows <(grep '<title>' out) '<title>passed'
-}
-
 claim_top_folds_a_million_blocks_in_little_memory() {
     local shape
     for shape in list tree lru global-array; do

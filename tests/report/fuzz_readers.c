@@ -4,12 +4,15 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "report/analysis/baseline_file.h"
 #include "report/output/folded.h"
 #include "report/output/holders_text.h"
 #include "report/output/html.h"
-#include "report/output/json.h"
+#include "report/output/junit.h"
+#include "report/output/leaks_json.h"
 #include "report/output/leaks_text.h"
 #include "report/output/pprof.h"
+#include "report/output/sarif.h"
 #include "report/output/stats_text.h"
 #include "report/snapshot/save.h"
 #include "report/support/file.h"
@@ -34,17 +37,23 @@ static void repair_checksums(char *bytes, size_t size)
 
 static void write_findings(const struct page *page, struct snapshot *snapshot)
 {
-    struct findings findings = {.want_lost = true, .want_live = true, .want_retention = true};
+    struct findings findings = {
+        .want_lost = true, .want_live = true, .want_retention = true, .program = "shop"};
     if (findings_add(&findings, snapshot, &failure)) {
         findings_finish(&findings, &(struct baseline){0});
         leaks_text_write(page, &findings, "");
         holders_text_write_top(page, &findings);
-        json_write_leaks(page->stream, &findings, NULL);
+        leaks_json_write(page->stream, &findings);
         json_write_top(page->stream, &findings);
         pprof_write(page->stream, &findings, true);
         folded_write(page->stream, &findings.live);
         html_write(page->stream, &findings, true);
-        baseline_write(&findings.lost, page->stream);
+        sarif_write(page->stream, &findings);
+        junit_write(page->stream, &findings, page);
+        suppressions_write(page->stream, &findings.lost);
+        struct baseline found = baseline_of(&findings.lost, NULL);
+        baseline_file_write(&found, page->stream);
+        baseline_free(&found);
     }
     findings_free(&findings);
 }
@@ -93,7 +102,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *bytes = memcpy(memory_zeroed(size + 1, 1), data, size);
     struct baseline baseline = {0};
-    baseline_parse(&baseline, bytes, &failure);
+    baseline_file_parse(&baseline, bytes, &failure);
     baseline_free(&baseline);
 
     struct suppressions suppressions = {0};

@@ -1,6 +1,7 @@
 /* Totals, estimates, suppressions and baselines. */
 #include <stdlib.h>
 
+#include "report/analysis/baseline_file.h"
 #include "tests/report/suites.h"
 
 static struct findings findings;
@@ -91,7 +92,7 @@ START_TEST(a_rule_hides_its_blocks_and_what_only_they_hold)
 START_TEST(a_rule_of_another_kind_is_refused_with_its_line)
 {
     ck_assert(!suppressions_add(&findings.suppressions, "leak:a\n\nrace:b\n", &failure));
-    ck_assert_str_eq(failure.reason, "line 3: expected leak:PATTERN, found \"race:b\"");
+    ck_assert_str_eq(failure.reason, "line 3: expected leak:PATTERN or {, found \"race:b\"");
 }
 
 /* Two leaks in one function, starting at that line. */
@@ -111,9 +112,11 @@ static void accept_as_baseline(struct sketch *sketch)
     char *text;
     size_t length;
     FILE *stream = open_memstream(&text, &length);
-    baseline_write(&findings.lost, stream);
+    struct baseline found = baseline_of(&findings.lost, NULL);
+    baseline_file_write(&found, stream);
+    baseline_free(&found);
     fclose(stream);
-    ck_assert(baseline_parse(&baseline, text, &failure));
+    ck_assert(baseline_file_parse(&baseline, text, &failure));
     free(text);
     reset();
 }
@@ -141,6 +144,21 @@ START_TEST(a_new_leak_is_found_even_in_a_function_that_the_baseline_lists)
     ck_assert_uint_eq(findings.known.bytes, 30);
 }
 
+START_TEST(an_older_baseline_with_the_hashes_of_rust_still_matches)
+{
+    ck_assert(baseline_file_parse(
+        &baseline,
+        "{\"format\": \"tracegc-baseline\", \"version\": 1, \"leaks\": [{"
+        "\"fingerprint\": \"0123456789abcdef\", \"block_bytes\": 1, \"functions\": ["
+        "\"_$LT$a..B$u20$as$u20$c..D$GT$::drop::h5f3a9c01d27e48b6\", \"main\"]}]}",
+        &failure));
+    struct sketch *sketch = sketch_start(1);
+    SKETCH_SITE(sketch, 1, 1, "<a::B as c::D>::drop", "main");
+    sketch_block(sketch, 0, 64, 1);
+    conclude(sketch);
+    ck_assert_uint_eq(findings.known.bytes, 64);
+}
+
 static void forget_baseline(void)
 {
     baseline_free(&baseline);
@@ -159,5 +177,6 @@ TCase *leak_tests(void)
     tcase_add_test(tests, a_baseline_survives_moved_lines_more_blocks_and_deeper_recursion);
     tcase_add_loop_test(tests, a_new_leak_is_found_even_in_a_function_that_the_baseline_lists, 0,
                         2);
+    tcase_add_test(tests, an_older_baseline_with_the_hashes_of_rust_still_matches);
     return tests;
 }

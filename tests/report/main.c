@@ -21,8 +21,8 @@ void add_sketch(struct sketch *sketch, struct findings *findings)
 int main(void)
 {
     Suite *suite = suite_create("report");
-    TCase *cases[] = {graph_tests(), leak_tests(), reader_tests()};
-    for (size_t i = 0; i < 3; i++) {
+    TCase *cases[] = {graph_tests(), leak_tests(), reader_tests(), suppression_tests()};
+    for (size_t i = 0; i < sizeof cases / sizeof(TCase *); i++) {
         tcase_set_timeout(cases[i], 60);
         suite_add_tcase(suite, cases[i]);
     }

@@ -9,6 +9,7 @@
 TCase *graph_tests(void);
 TCase *leak_tests(void);
 TCase *reader_tests(void);
+TCase *suppression_tests(void);
 
 /* Both finish the sketch, and assert that it can be read. */
 void read_sketch(struct sketch *sketch, struct snapshot *snapshot, struct graph *graph);

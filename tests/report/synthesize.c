@@ -2,6 +2,7 @@
  * Writes a made-up snapshot to stdout.
  *
  *   synthesize shop [NAME]       a record of every kind; NAME replaces the names of things
+ *   synthesize stacks BLOCKS     lost blocks, each of another size and from another stack
  *   synthesize SHAPE BLOCKS      list, scattered-list, tree, table, lru, global-array or random
  */
 #include <stdio.h>
@@ -69,6 +70,18 @@ static void put_shop(struct sketch *sketch, const char *name)
     sketch_record(sketch, SNAPSHOT_SUPPRESSIONS, NULL, 0, "leak:third_party\n");
 }
 
+static void put_stacks(struct sketch *sketch, uint64_t count)
+{
+    for (uint64_t site = 1; site <= count; site++) {
+        char name[32];
+        snprintf(name, sizeof name, "lose_%u", (unsigned)site);
+        SKETCH_SITE(sketch, site, site, name, "main");
+        snapshot_put_block(&sketch->encoder,
+                           &(struct snapshot_block){sketch_address(site * count),
+                                                    SNAPSHOT_BLOCK_SITE, site, .site = site});
+    }
+}
+
 /* One cycle through all the blocks, in an order that defeats the processor's caches. */
 static uint32_t *scatter(uint64_t count, uint64_t *seed)
 {
@@ -113,9 +126,12 @@ static bool put_shape(struct sketch *sketch, const char *shape, uint64_t count)
 int main(int count, char **arguments)
 {
     bool shop = count > 1 && strcmp(arguments[1], "shop") == 0;
-    struct sketch *sketch = sketch_start(shop ? 1 : 1 << 20);
+    bool stacks = count == 3 && strcmp(arguments[1], "stacks") == 0;
+    struct sketch *sketch = sketch_start(shop || stacks ? 1 : 1 << 20);
     if (shop)
         put_shop(sketch, arguments[2]);
+    else if (stacks)
+        put_stacks(sketch, strtoull(arguments[2], NULL, 10));
     else if (count != 3 || !put_shape(sketch, arguments[1], strtoull(arguments[2], NULL, 10)))
         message_die(STATUS_USAGE, "usage: synthesize shop [NAME] | SHAPE BLOCKS");
     int fd = sketch_finish(sketch);

@@ -1,0 +1,103 @@
+# Claims about what `check` sees: pools, stale words, exec, children, bad frees and the heap's use.
+# shellcheck disable=SC2154,SC2016 # the runner sets $here, $build and $subject
+
+conduct=$build/tests/report/conduct
+
+# gate STATUS FLAG... -- PROGRAM...: leaves the JSON in `report`.
+gate() {
+    exits "$1" tracegc check --json report "${@:2}"
+}
+
+claim_a_buffer_that_is_live_at_exit_hides_no_leak_and_loses_no_block() {
+    [[ $(uname -m) == x86_64 ]] || { echo "only that machine's code is read" && exit 77; }
+    "${CC:-cc}" -O0 -D_GNU_SOURCE -I"$root/include" -o plain "$here/programs/conduct.c"
+    local program
+    for program in "$conduct" ./plain; do
+        gate 23 -- "$program" hide_under_buffer
+        holds report '.lost == {bytes: 1234, blocks: 1}'
+        gate 0 -- "$program" hold_beside_buffer
+    done
+}
+
+claim_a_static_child_of_pidfd_spawn_is_not_clean() {
+    compile static -static 2>/dev/null
+    "${CC:-cc}" -shared -fPIC -o newer.so "$here/programs/pidfd_spawn.c"
+    LD_PRELOAD=$PWD/newer.so gate 24 -- "$conduct" spawn_by_pidfd ./static
+    shows err 'static \(pid [0-9]+\) is statically linked'
+    LD_PRELOAD=$PWD/newer.so gate 0 -- "$conduct" spawn_by_pidfd /bin/true
+}
+
+claim_a_sanitizer_is_named_as_the_obstacle() {
+    compile by-gcc -fsanitize=address
+    CC=clang compile by-clang -fsanitize=address
+    local program
+    for program in ./by-gcc ./by-clang; do
+        tracegc check -- $program 2>err && false
+        shows err '^Incomplete: .*is built with AddressSanitizer'
+    done
+}
+
+claim_a_full_temporary_folder_is_named_as_the_obstacle() {
+    unshare -rm true || { echo "needs a mount namespace" && exit 77; }
+    mkdir small
+    local full='mount -t tmpfs -o size=64k none small; head -c "$0" /dev/zero >small/filler
+        TMPDIR=$PWD/small exec tracegc check -- "$@"'
+    exits 24 unshare -rm sh -c "$full" 65536 "$subject" block
+    shows err 'small is full'
+    exits 24 unshare -rm sh -c "$full" 45056 "$subject" block
+    shows err 'could not save its snapshot in .*small: No space left'
+}
+
+claim_a_bad_free_shows_its_three_stacks() {
+    local names='.bad_frees[0] | [.kind, ((.stack, .first_free, .allocation) | .[0].function)]' bytes
+    for bytes in 40 3000000; do
+        gate 134 -- "$conduct" churn free_twice $bytes
+        holds report "$names"' == ["double", "free_twice", "first_free", "make"]'
+    done
+    shows err 'This call:' 'first freed at:' 'allocated at:'
+    gate 24 --children exited -- "$conduct" in_child free_middle 'done'
+    holds report "$names"' == ["invalid", "free_middle", null, "make"]'
+    gate 134 -- "$conduct" free_local
+    holds report "$names"' == ["invalid", "free_local", null, null]'
+    gate 134 -- "$conduct" free_global
+    shows err 'in static memory' ' free_global '
+}
+
+claim_the_heap_profile_has_the_peak_and_the_busiest_stack() {
+    gate 0 --heap-profile -- "$conduct" churn spike in_child churn 'done'
+    holds report '.peak | .bytes == 1000001 and .blocks == 100 and .stacks[0].bytes == 990000
+        and .stacks[0].stack[1].function == "spike"'
+    holds report '.allocated | .blocks == 80101 and .stacks[0].stack[1].function == "churn"'
+    shows err 'The peak was 1,000,001 bytes in 100 blocks'
+    gate 0 -- "$conduct" spike
+    holds report 'has("peak") or has("descriptors") | not'
+}
+
+claim_a_snapshot_at_exit_names_objects_by_their_class() {
+    cp "$build/tests/report/shapes" .
+    gate 23 --snapshot 'at-%p' -- ./shapes
+    local saved
+    saved=at-$(jq .processes[0].pid report)
+    rm shapes
+    exits 0 tracegc leaks --json - "$saved"
+    holds out ".lost == $(jq -c .lost report)"
+    exits 0 tracegc top --rows 0 --json top "$saved"
+    shows out '10 geometry::Square objects of 16 B' '20 geometry::Circle objects of 16 B'
+    exits 0 tracegc why "$saved" "$(jq -r '.. | objects | select(.class == "geometry::Circle").address' top)"
+    shows out '16 bytes \(geometry::Square\)' '16 bytes \(geometry::Circle\)'
+}
+
+claim_sarif_blames_the_projects_own_line() {
+    mkdir -p .git 'my src' build
+    cp "$here/programs/subject.c" 'my src'
+    (cd build && "${CC:-cc}" -g '../my src/subject.c' -o program)
+    (cd build && exits 23 tracegc check --sarif ../log --json ../report -- ./program block ring child-crashes)
+    holds log '.version == "2.1.0" and (.runs[0] | .invocations[0].executionSuccessful == false
+        and (.results | map(.ruleId)) == ["direct-leak", "direct-leak", "indirect-leak", "indirect-leak"]
+        and all(.results[] as $result | .tool.driver.rules[$result.ruleIndex].id == $result.ruleId; .))'
+    holds log '.runs[0].results[0].locations[0].physicalLocation == {
+        artifactLocation: {uri: "my%20src/subject.c", uriBaseId: "%SRCROOT%"},
+        region: {startLine: '"$(line_of 'my src/subject.c' 'calloc(1, bytes)')"'}}'
+    holds log "([.runs[0].results[].properties.bytes] | add) == $(jq .lost.bytes report)"
+    [[ -z ${SARIF_SCHEMA-} ]] || /usr/bin/python3 -m jsonschema -i log "$SARIF_SCHEMA"
+}
