@@ -54,6 +54,24 @@ static bool is_plain(void *argument, uintptr_t address)
     return resident & 1;
 }
 
+static bool is_code(uintptr_t return_address)
+{
+    const struct module *module = modules_at(return_address - 1);
+    const struct unwind_rule *rule = module ? unwind_rules_find(module, return_address - 1) : NULL;
+    return rule && rule->base != UNWIND_UNKNOWN;
+}
+
+/* A stub that leads to another library has no rule that we can follow, but no frame either: its
+ * caller's address is in the link register, or under the two words that lazy binding pushes. */
+static bool leave_stub(struct unwind_cursor *cursor)
+{
+    uintptr_t caller = cursor->link, sp = cursor->sp;
+    for (int words = 0; words < 3 && !is_code(caller); words++, sp += sizeof caller)
+        walk_read(&caller, sp, sizeof caller);
+    *cursor = (struct unwind_cursor){caller, sp, .fp = cursor->fp};
+    return is_code(caller);
+}
+
 void hidden_each(const struct memory *memory, const struct stopped_thread *thread, root_fn *visit,
                  void *argument)
 {
@@ -80,7 +98,9 @@ void hidden_each(const struct memory *memory, const struct stopped_thread *threa
         context = is_signal ? (const ucontext_t *)(cursor.sp + UNWIND_SIGNAL_CONTEXT_OFFSET) : NULL;
         signal_frames += is_signal;
         frame.slots = (struct range){cursor.sp - ARCH_RED_ZONE_BYTES, cursor.sp + 4 * KIB};
-        bool stepped = unwind_cursor_step(&cursor, frame.rule);
+        bool stepped = frame.interrupted && frame.rule->base == UNWIND_UNKNOWN
+                           ? leave_stub(&cursor)
+                           : unwind_cursor_step(&cursor, frame.rule);
         /* Arguments that came on the stack lie beyond the frame's end. */
         frame.slots.end = max_size(frame.slots.end, stepped ? cursor.sp + KIB : 0);
         if (!is_signal && frame.rule->module && frame.rule->module != library)

@@ -5,6 +5,6 @@ test-compilers: $(LIBRARY)
 # Too long for `make test`.
 test-compilers-all: $(LIBRARY)
 	BUILD=$(BUILD) VERBOSE=1 tests/compilers/run calls
-	BUILD=$(BUILD) VERBOSE=1 tests/compilers/run steps 13
+	BUILD=$(BUILD) VERBOSE=1 tests/compilers/run steps 53
 
 TESTS += test-compilers
