@@ -161,7 +161,13 @@ TRACEGC_ALWAYS_INLINE bool tracegc_scope_enter(struct tracegc_heap *heap,
 {
     scope->innermost = &heap->scope;
     scope->outer = heap->scope;
+    /* GCC does not always see that leaving the scope takes the address back. */
+#pragma GCC diagnostic push
+#if __GNUC__ >= 12
+#pragma GCC diagnostic ignored "-Wdangling-pointer"
+#endif
     heap->scope = scope;
+#pragma GCC diagnostic pop
     return true;
 }
 
