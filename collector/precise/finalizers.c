@@ -1,7 +1,5 @@
 #include "collector/precise/finalizers.h"
 
-#include <sys/param.h>
-
 #include "collector/precise/cycle.h"
 
 struct finalizer {
@@ -23,10 +21,8 @@ void precise_finalizers_free(struct finalizers *finalizers)
     precise_table_free(&finalizers->due);
 }
 
-bool tracegc_set_finalizer(struct tracegc_heap *public, tracegc_value value, tracegc_finalizer *run,
-                           void *data)
+static bool set(struct precise_heap *heap, tracegc_value value, tracegc_finalizer *run, void *data)
 {
-    struct precise_heap *heap = precise_heap_enter(public);
     struct finalizers *finalizers = &heap->finalizers;
     uintptr_t address = precise_heap_resolve(heap, value);
     if (!address || (run && finalizers->closing))
@@ -46,23 +42,22 @@ bool tracegc_set_finalizer(struct tracegc_heap *public, tracegc_value value, tra
     return true;
 }
 
-static void visit_from(struct precise_heap *heap, const struct table *table, size_t first)
+bool tracegc_set_finalizer(struct tracegc_heap *public, tracegc_value value, tracegc_finalizer *run,
+                           void *data)
 {
-    for (size_t index = first; index < table->count; index++) {
-        struct finalizer *finalizer = precise_table_at(table, index);
+    struct precise_heap *heap = precise_heap_lock(public);
+    bool is_set = set(heap, value, run, data);
+    precise_heap_unlock(heap);
+    return is_set;
+}
+
+void precise_finalizers_visit(const struct table *list, struct tracegc_tracer *tracer, size_t first)
+{
+    for (size_t index = first; index < list->count; index++) {
+        struct finalizer *finalizer = precise_table_at(list, index);
         if (finalizer->run)
-            tracegc_visit_slow(&heap->public, &finalizer->value);
+            tracegc_visit(tracer, &finalizer->value);
     }
-}
-
-void precise_finalizers_visit_due(struct precise_heap *heap)
-{
-    visit_from(heap, &heap->finalizers.due, 0);
-}
-
-void precise_finalizers_visit_waiting(struct precise_heap *heap)
-{
-    visit_from(heap, &heap->finalizers.waiting, 0);
 }
 
 static bool keep_if_reached(void *entry, void *data)
@@ -80,41 +75,48 @@ static bool keep_if_reached(void *entry, void *data)
     return false;
 }
 
-void precise_finalizers_rescue(struct precise_heap *heap)
+void precise_finalizers_rescue(struct precise_heap *heap, struct tracegc_tracer *tracer)
 {
     struct finalizers *finalizers = &heap->finalizers;
     size_t already_due = finalizers->due.count;
     /* All are judged before any is visited, so that a dead cycle is finalized in one go. */
-    precise_table_sift(&finalizers->waiting, heap->full ? 0 : finalizers->settled, keep_if_reached,
-                       heap);
-    finalizers->settled = finalizers->waiting.count;
-    visit_from(heap, &finalizers->due, already_due);
+    precise_table_sift(&finalizers->waiting, precise_cycle_first_entry(heap, &finalizers->waiting),
+                       keep_if_reached, heap);
+    precise_finalizers_visit(&finalizers->due, tracer, already_due);
 }
 
-/* The entry goes first, since the finalizer may collect, run finalizers or longjmp. */
-static void run_last(struct precise_heap *heap, struct table *table)
+/* Returns false if there was none. The entry goes first, since the finalizer may collect, run
+ * finalizers or longjmp. No safepoint comes between that and the call. */
+static bool run_one(struct tracegc_heap *public, bool closing)
 {
-    struct finalizer *last = precise_table_at(table, table->count - 1);
-    struct finalizer finalizer = *last;
-    precise_table_remove(table, last);
-    heap->finalizers.settled = MIN(heap->finalizers.settled, heap->finalizers.waiting.count);
+    struct precise_heap *heap = precise_heap_lock(public);
+    struct finalizers *finalizers = &heap->finalizers;
+    finalizers->closing |= closing;
+    struct table *list =
+        closing && !finalizers->due.count ? &finalizers->waiting : &finalizers->due;
+    struct finalizer finalizer = {0};
+    bool found = list->count;
+    if (found) {
+        struct finalizer *last = precise_table_at(list, list->count - 1);
+        finalizer = *last;
+        precise_table_remove(list, last);
+    }
+    precise_heap_unlock(heap);
     if (finalizer.run)
-        finalizer.run(&heap->public, finalizer.value, finalizer.data);
+        finalizer.run(public, finalizer.value, finalizer.data);
+    return found;
 }
 
 size_t tracegc_run_finalizers(struct tracegc_heap *public)
 {
-    struct precise_heap *heap = precise_heap_enter(public);
     size_t count = 0;
-    for (; heap->finalizers.due.count; count++)
-        run_last(heap, &heap->finalizers.due);
+    while (run_one(public, false))
+        count++;
     return count;
 }
 
-void precise_finalizers_run_all(struct precise_heap *heap)
+void precise_finalizers_run_all(struct tracegc_heap *public)
 {
-    struct finalizers *finalizers = &heap->finalizers;
-    finalizers->closing = true;
-    while (finalizers->due.count || finalizers->waiting.count)
-        run_last(heap, finalizers->due.count ? &finalizers->due : &finalizers->waiting);
+    while (run_one(public, true))
+        continue;
 }

@@ -4,23 +4,23 @@
 #pragma once
 
 #include "collector/precise/table.h"
+#include "tracegc/precise.h"
 
 struct precise_heap;
 
 struct finalizers {
     struct table waiting;
-    size_t settled;
-    struct table due; /* their objects have survived a collection, and so are old */
-    bool closing;     /* the heap is being destroyed */
+    struct table due;
+    bool closing; /* the heap is being destroyed */
 };
 
 void precise_finalizers_init(struct finalizers *finalizers);
 void precise_finalizers_free(struct finalizers *finalizers);
 
-void precise_finalizers_visit_due(struct precise_heap *heap);
-/* For the verifier: a collection may yet bring these objects back. */
-void precise_finalizers_visit_waiting(struct precise_heap *heap);
+/* Visits the objects of either list, from entry `first` on. */
+void precise_finalizers_visit(const struct table *list, struct tracegc_tracer *tracer,
+                              size_t first);
 /* Makes the finalizers of unreached objects due, and visits those objects. */
-void precise_finalizers_rescue(struct precise_heap *heap);
-/* Runs them all, due or not, and accepts no more. */
-void precise_finalizers_run_all(struct precise_heap *heap);
+void precise_finalizers_rescue(struct precise_heap *heap, struct tracegc_tracer *tracer);
+/* Runs them all, due or not, and accepts no more. Takes the heap's lock. */
+void precise_finalizers_run_all(struct tracegc_heap *public);

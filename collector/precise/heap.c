@@ -5,10 +5,8 @@
 #include <sys/param.h>
 
 #include "collector/precise/os.h"
-#include "collector/precise/pins.h"
-#include "collector/precise/sizing.h"
 
-enum { DEFAULT_MIN_BYTES = 1 << 20, DEFAULT_RATIO = 2, MAX_RATIO = 1000 };
+enum { DEFAULT_MIN_BYTES = 1 << 20, MAX_RATIO = 1000, MAX_DEFAULT_WORKERS = 8 };
 
 static bool all_zero(const uintptr_t *words, size_t bytes)
 {
@@ -29,39 +27,39 @@ static bool options_are_valid(const struct tracegc_heap_options *options)
 {
     return (options->ratio == 0 || (options->ratio > 1 && options->ratio <= MAX_RATIO)) &&
            (options->order == TRACEGC_DEPTH_FIRST || options->order == TRACEGC_BREADTH_FIRST) &&
+           (options->mode == TRACEGC_COPYING || options->mode == TRACEGC_IN_PLACE) &&
+           options->workers <= TEAM_MAX_WORKERS &&
            !(options->debug & ~(unsigned)TRACEGC_DEBUG_ALL) &&
            all_zero(options->reserved, sizeof options->reserved);
 }
 
 static void fill_defaults(struct tracegc_heap_options *options)
 {
-    if (options->ratio == 0)
-        options->ratio = DEFAULT_RATIO;
     if (!options->min_bytes)
         options->min_bytes = DEFAULT_MIN_BYTES;
     if (!options->limit_bytes || options->limit_bytes > PRECISE_MAX_BYTES)
         options->limit_bytes = PRECISE_MAX_BYTES;
     options->min_bytes = MIN(options->min_bytes, options->limit_bytes);
     options->nursery_bytes = MIN(options->nursery_bytes, options->limit_bytes / 4) & ~(size_t)7;
-}
-
-static void copy_through_pointers(struct tracegc_cycle *cycle, void *slot)
-{
-    tracegc_loop_run(cycle, &precise_heap_of(cycle->heap)->model, slot);
+    if (!options->workers) {
+        unsigned processors = options->mode == TRACEGC_IN_PLACE ? precise_os_processors() : 1;
+        options->workers = MIN(processors, MAX_DEFAULT_WORKERS);
+    }
 }
 
 static void release(struct precise_heap *heap)
 {
+    precise_team_free(&heap->team);
+    precise_threads_free(&heap->threads);
     precise_finalizers_free(&heap->finalizers);
     precise_weak_free(&heap->weak);
     precise_roots_free(&heap->roots);
-    precise_table_free(&heap->pins);
-    precise_table_free(&heap->hashes.table);
-    precise_table_free(&heap->sizes.table);
-    precise_fixed_free(heap);
-    precise_sizing_free(heap);
+    precise_pins_free(heap);
+    precise_identities_free(&heap->identities);
     precise_quarantine_free(&heap->quarantine);
+    precise_blocks_free(&heap->blocks);
     precise_os_note_totals(heap, 0, 0);
+    pthread_mutex_destroy(&heap->lock);
     free(heap);
 }
 
@@ -76,88 +74,74 @@ struct tracegc_heap *tracegc_heap_create(const struct tracegc_model *model,
     if (!heap)
         return NULL;
     heap->model = *model;
-    if (!model->copy)
-        heap->model.copy = copy_through_pointers;
     if (options)
         heap->options = *options;
     fill_defaults(&heap->options);
-    heap->public.address_mask = ~model->tag_mask;
-    heap->eden = precise_heap_has_nursery(heap) ? &heap->nursery : &heap->space;
 
+    pthread_mutex_init(&heap->lock, NULL);
+    precise_quarantine_init(&heap->quarantine, heap->options.debug);
+    /* A quarantined block serves one cycle, perhaps of one allocation: huge pages would not pay. */
+    heap->blocks.dense = !heap->quarantine.enabled;
     precise_roots_init(&heap->roots);
-    precise_fixed_init(&heap->fixed);
     precise_pins_init(&heap->pins);
     precise_weak_init(&heap->weak);
     precise_finalizers_init(&heap->finalizers);
-    precise_identities_init(&heap->hashes);
-    precise_identities_init(&heap->sizes);
-    precise_quarantine_init(&heap->quarantine, heap->options.debug);
-    if (!precise_sizing_init(heap)) {
+    precise_identities_init(&heap->identities);
+    precise_sizing_plan(heap, true);
+    bool whole = precise_nursery_init(heap) && precise_team_init(heap);
+    precise_threads_init(heap);
+    if (!whole) {
         release(heap);
         errno = ENOMEM;
         return NULL;
     }
-    return &heap->public;
+    return &heap->threads.first.public;
 }
 
 void tracegc_heap_destroy(struct tracegc_heap *public)
 {
     if (!public)
         return;
-    struct precise_heap *heap = precise_heap_enter(public);
-    precise_finalizers_run_all(heap);
-    /* The blocks that are still open must not write to the heap when they end. */
-    for (struct tracegc_scope *scope = public->scope; scope; scope = scope->outer)
-        scope->innermost = &scope->outer;
+    struct precise_heap *heap = precise_heap_lock(public);
+    if (heap->threads.count > 1)
+        precise_os_die("tracegc_heap_destroy was called while a thread was attached");
+    precise_heap_unlock(heap);
+    precise_finalizers_run_all(public);
     release(heap);
 }
 
 void tracegc_heap_get_stats(struct tracegc_heap *public, struct tracegc_heap_stats *stats)
 {
-    struct precise_heap *heap = precise_heap_enter(public);
+    struct precise_heap *heap = precise_heap_lock(public);
+    precise_thread_refund(precise_thread_of(public));
+    size_t blocks = precise_blocks_count(&heap->blocks, BLOCK_USED) +
+                    precise_blocks_count(&heap->blocks, BLOCK_WARM);
     *stats = heap->stats;
-    stats->fixed_bytes = heap->fixed.bytes;
-    stats->used_bytes = precise_heap_small_bytes(heap) + heap->fixed.bytes;
+    stats->used_bytes = precise_heap_used_bytes(heap);
+    stats->fixed_bytes = stats->used_bytes - precise_heap_movable_bytes(heap);
     stats->free_bytes = precise_sizing_room(heap);
-    stats->held_bytes = heap->space.touched_bytes + heap->spare.touched_bytes +
-                        heap->nursery.touched_bytes + heap->fixed.bytes;
-}
-
-struct precise_heap *precise_heap_enter(struct tracegc_heap *public)
-{
-    struct precise_heap *heap = precise_heap_of(public);
-    if (heap->collecting || heap->verifier)
-        precise_os_die("a trace function or root callback called into its heap");
-    heap->eden->used_bytes = (size_t)(public->cursor - heap->eden->start);
-    return heap;
+    stats->held_bytes = blocks * BLOCK_BYTES - heap->space.tail_bytes;
+    stats->external_bytes = heap->sizing.external_bytes;
+    precise_heap_unlock(heap);
 }
 
 void precise_heap_note_totals(const struct precise_heap *heap)
 {
-    precise_os_note_totals(heap, precise_heap_small_bytes(heap) + heap->fixed.bytes,
-                           heap->stats.full_collections + heap->stats.young_collections);
+    precise_os_note_totals(heap, precise_heap_used_bytes(heap), precise_heap_collections(heap));
 }
 
 uintptr_t precise_heap_resolve(const struct precise_heap *heap, tracegc_value value)
 {
     uintptr_t address = precise_heap_address(heap, value);
-    bool ours = precise_space_holds(&heap->space, address) ||
-                precise_space_holds(&heap->nursery, address) ||
-                precise_table_find(&heap->fixed.table, address);
-    return ours ? address : 0;
+    const struct block *block = precise_blocks_find(&heap->blocks, address);
+    return block && precise_block_may_hold(block, address) ? address : 0;
 }
 
-size_t precise_heap_size(const struct precise_heap *heap, tracegc_value value)
-{
-    uintptr_t tag = value & heap->model.tag_mask;
-    return tracegc_loop_round(heap->model.size((const void *)(value - tag), tag));
-}
-
-void precise_heap_trace(struct precise_heap *heap, tracegc_value value)
+void precise_heap_trace(const struct precise_heap *heap, struct tracegc_tracer *tracer,
+                        tracegc_value value)
 {
     uintptr_t tag = value & heap->model.tag_mask;
     void *object = (void *)(value - tag);
-    struct tracegc_tracer tracer = precise_heap_tracer(heap);
     if (!heap->model.is_pointer_free || !heap->model.is_pointer_free(object, tag))
-        heap->model.trace(&tracer, object, tag);
+        heap->model.trace(tracer, object, tag);
 }

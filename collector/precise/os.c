@@ -1,5 +1,7 @@
 #include "collector/precise/os.h"
 
+#include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -17,31 +19,36 @@ enum {
     HUGE_PAGES_FROM_BYTES = 4 << 20
 };
 
-size_t precise_os_page_floor(size_t bytes)
-{
-    return bytes & -(size_t)getpagesize();
-}
-
 size_t precise_os_page_ceil(size_t bytes)
 {
-    return precise_os_page_floor(bytes + (size_t)getpagesize() - 1);
+    return (bytes + (size_t)getpagesize() - 1) & -(size_t)getpagesize();
 }
 
-void *precise_os_map(size_t bytes, enum precise_mapping use)
+static void *map(size_t bytes, int flags)
 {
-    bool huge = use == PRECISE_MAP_SPACE && bytes >= HUGE_PAGES_FROM_BYTES;
-    size_t slack = huge ? HUGE_PAGE_BYTES : 0;
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (use == PRECISE_MAP_OBJECT ? 0 : MAP_NORESERVE);
-    char *start = mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE, flags, -1, 0);
-    if (start == MAP_FAILED)
+    void *start =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+void *precise_os_map_sparse(size_t bytes)
+{
+    return map(bytes, MAP_NORESERVE);
+}
+
+void *precise_os_map_aligned(size_t bytes, size_t alignment, bool dense)
+{
+    bool huge = dense && bytes >= HUGE_PAGES_FROM_BYTES;
+    size_t slack = huge ? HUGE_PAGE_BYTES : alignment;
+    char *start = map(bytes + slack, 0);
+    if (!start)
         return NULL;
-    if (huge) {
-        size_t lead = -(uintptr_t)start % HUGE_PAGE_BYTES;
-        precise_os_unmap(start, lead);
-        start += lead;
-        precise_os_unmap(start + bytes, slack - lead);
+    size_t lead = -(uintptr_t)start % slack;
+    precise_os_unmap(start, lead);
+    start += lead;
+    precise_os_unmap(start + bytes, slack - lead);
+    if (huge)
         madvise(start, bytes, MADV_HUGEPAGE);
-    }
     return start;
 }
 
@@ -52,14 +59,47 @@ void precise_os_unmap(void *start, size_t bytes)
         precise_os_discard(start, bytes);
 }
 
-void precise_os_discard(void *start, size_t bytes)
+bool precise_os_discard(void *start, size_t bytes)
 {
-    madvise(start, bytes, MADV_DONTNEED);
+    return madvise(start, bytes, MADV_DONTNEED) == 0;
 }
 
 void precise_os_protect(void *start, size_t bytes)
 {
     mprotect(start, bytes, PROT_NONE);
+}
+
+bool precise_os_unprotect(void *start, size_t bytes)
+{
+    return mprotect(start, bytes, PROT_READ | PROT_WRITE) == 0;
+}
+
+unsigned precise_os_processors(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
+    return (unsigned)CPU_COUNT(&allowed);
+}
+
+bool precise_os_start_thread(pthread_t *thread, void *(*run)(void *), void *data)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(thread, NULL, run, data) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started)
+        pthread_setname_np(*thread, "tracegc-worker");
+    return started;
+}
+
+void precise_os_wait(pthread_cond_t *condition, pthread_mutex_t *lock)
+{
+    int before;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before);
+    pthread_cond_wait(condition, lock);
+    pthread_setcancelstate(before, NULL);
 }
 
 uint64_t precise_os_now_ns(void)
@@ -98,6 +138,7 @@ enum {
     REQUEST_RUNNING_ON_VALGRIND = 0x1001,
     REQUEST_MEMCHECK = 'M' << 24 | 'C' << 16,
     REQUEST_MAKE_MEM_NOACCESS = REQUEST_MEMCHECK,
+    REQUEST_MAKE_MEM_DEFINED = REQUEST_MEMCHECK + 2,
     REQUEST_DISCARD = REQUEST_MEMCHECK + 3,
     REQUEST_CREATE_BLOCK = REQUEST_MEMCHECK + 10
 };
@@ -136,6 +177,11 @@ bool precise_os_on_valgrind(void)
 void precise_os_forbid(const void *start, size_t bytes)
 {
     valgrind_request(REQUEST_MAKE_MEM_NOACCESS, (uintptr_t)start, bytes, 0);
+}
+
+void precise_os_permit(const void *start, size_t bytes)
+{
+    valgrind_request(REQUEST_MAKE_MEM_DEFINED, (uintptr_t)start, bytes, 0);
 }
 
 uintptr_t precise_os_label(const void *start, size_t bytes, const char *text)

@@ -2,25 +2,30 @@
  * Addresses and sizes of memory are multiples of the page size, except where Valgrind is told. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-size_t precise_os_page_floor(size_t bytes);
 size_t precise_os_page_ceil(size_t bytes);
 
-enum precise_mapping {
-    PRECISE_MAP_OBJECT, /* all of it will be used, so the kernel may refuse too much */
-    PRECISE_MAP_SPARSE, /* little of it may ever be touched */
-    PRECISE_MAP_SPACE   /* sparse, but filled from the start, and so worth huge pages */
-};
-
-/* Returns zeroed memory, or NULL. */
-void *precise_os_map(size_t bytes, enum precise_mapping use);
+/* Both return zeroed memory, or NULL. Little of a sparse mapping may ever be touched, so the kernel
+ * is not asked whether it has that much. A dense one is worth huge pages. */
+void *precise_os_map_sparse(size_t bytes);
+void *precise_os_map_aligned(size_t bytes, size_t alignment, bool dense);
 void precise_os_unmap(void *start, size_t bytes);
-/* Gives the pages back, and keeps the addresses. */
-void precise_os_discard(void *start, size_t bytes);
+/* Gives the pages back and keeps the addresses, which then read as zero. Fails if they are locked.
+ */
+bool precise_os_discard(void *start, size_t bytes);
 void precise_os_protect(void *start, size_t bytes);
+bool precise_os_unprotect(void *start, size_t bytes);
+
+/* That this thread may run on. */
+unsigned precise_os_processors(void);
+/* The thread takes none of the program's signals. */
+bool precise_os_start_thread(pthread_t *thread, void *(*run)(void *), void *data);
+/* Is not a cancellation point. */
+void precise_os_wait(pthread_cond_t *condition, pthread_mutex_t *lock);
 
 uint64_t precise_os_now_ns(void);
 __attribute__((noreturn, cold)) void precise_os_die(const char *message);
@@ -33,6 +38,7 @@ void precise_os_note_totals(const void *heap, size_t used_bytes, size_t collecti
 bool precise_os_on_valgrind(void);
 /* Makes Memcheck report every access to the range. */
 void precise_os_forbid(const void *start, size_t bytes);
+void precise_os_permit(const void *start, size_t bytes);
 /* Has Memcheck's reports explain the range with the current stack, until the label is dropped. */
 uintptr_t precise_os_label(const void *start, size_t bytes, const char *text);
 void precise_os_unlabel(uintptr_t label);

@@ -2,154 +2,206 @@
 
 #include <stdlib.h>
 
-#include "collector/precise/cycle.h"
-#include "collector/precise/os.h"
+#include "collector/precise/heap.h"
 
-/* Each island is a mapping, of which Linux allows 65,530 by default, so near neighbours share. */
-enum { MIN_STRAIT_BYTES = 32 << 10 };
+enum pin_state { UNLISTED, UNPINNED, PINNED, NESTED };
+enum { CHUNK_VALUES = 61 };
 
-struct pin {
+struct pin_chunk {
+    struct pin_chunk *next;
+    size_t count;
+    tracegc_value values[CHUNK_VALUES];
+};
+
+struct nesting {
     struct table_link link; /* keyed by the object's address */
-    tracegc_value value;
     size_t count;
 };
 
-void precise_pins_init(struct table *pins)
+/* Where an object's state is. Only collections act on states, and stopping the threads orders
+ * those after every change, so the changes need no order of their own. */
+struct pin_bits {
+    _Atomic unsigned char *byte; /* NULL for a value that is not a reference */
+    unsigned shift;
+};
+
+static inline struct pin_bits bits_of(const struct precise_heap *heap, uintptr_t address)
 {
-    *pins = TABLE_OF(struct pin);
+    const struct region *region = precise_blocks_region(&heap->blocks, address);
+    size_t offset = region ? address - (uintptr_t)region->start : 0;
+    if (!region || !precise_block_may_hold(&region->blocks[offset / BLOCK_BYTES], address))
+        return (struct pin_bits){0};
+    return (struct pin_bits){&region->pins[offset / BYTES_PER_PIN_BYTE], offset / 8 % 4 * 2};
+}
+
+static inline enum pin_state state_of(struct pin_bits bits)
+{
+    return atomic_load_explicit(bits.byte, memory_order_relaxed) >> bits.shift & 3;
+}
+
+/* Fails if the state is not `from`, or now and then if a neighbour's has just changed. */
+static inline bool change(struct pin_bits bits, enum pin_state from, enum pin_state to)
+{
+    unsigned char others =
+        atomic_load_explicit(bits.byte, memory_order_relaxed) & ~(3 << bits.shift);
+    unsigned char expected = others | from << bits.shift;
+    return atomic_compare_exchange_strong_explicit(bits.byte, &expected, others | to << bits.shift,
+                                                   memory_order_relaxed, memory_order_relaxed);
+}
+
+static bool make_room(struct pin_chunk **list)
+{
+    if (*list && (*list)->count < CHUNK_VALUES)
+        return true;
+    struct pin_chunk *chunk = calloc(1, sizeof *chunk);
+    if (chunk) {
+        chunk->next = *list;
+        *list = chunk;
+    }
+    return chunk != NULL;
+}
+
+enum outcome { DONE, NO_MEMORY, AGAIN };
+
+/* Only the holder of the lock changes a state to or from NESTED. */
+static enum outcome nest(struct precise_heap *heap, struct pin_bits bits, uintptr_t address)
+{
+    struct table *nested = &heap->pins.nested;
+    enum outcome outcome = AGAIN;
+    pthread_mutex_lock(&heap->lock);
+    if (state_of(bits) != NESTED && !precise_table_reserve(nested, 1)) {
+        outcome = NO_MEMORY;
+    } else if (state_of(bits) == NESTED || change(bits, PINNED, NESTED)) {
+        ((struct nesting *)precise_table_find_or_add(nested, address))->count++;
+        outcome = DONE;
+    }
+    precise_heap_unlock(heap);
+    return outcome;
+}
+
+static bool unnest(struct precise_heap *heap, struct pin_bits bits, uintptr_t address)
+{
+    pthread_mutex_lock(&heap->lock);
+    struct nesting *nesting = precise_table_find(&heap->pins.nested, address);
+    bool done = nesting && (nesting->count > 1 || change(bits, NESTED, PINNED));
+    if (done && !--nesting->count)
+        precise_table_remove(&heap->pins.nested, nesting);
+    precise_heap_unlock(heap);
+    return done;
 }
 
 bool tracegc_pin(struct tracegc_heap *public, tracegc_value value)
 {
-    struct precise_heap *heap = precise_heap_enter(public);
-    uintptr_t address = precise_heap_resolve(heap, value);
-    if (!address)
-        return true;
-    struct pin *pin = precise_table_find_or_add(&heap->pins, address);
-    if (!pin)
-        return false;
-    pin->value = value;
-    pin->count++;
-    return true;
+    struct thread *thread = precise_thread_of(public);
+    uintptr_t address = precise_heap_address(thread->heap, value);
+    struct pin_bits bits = bits_of(thread->heap, address);
+    enum outcome outcome = bits.byte ? AGAIN : DONE;
+    while (outcome == AGAIN) {
+        enum pin_state state = state_of(bits);
+        if (state >= PINNED) {
+            outcome = nest(thread->heap, bits, address);
+        } else if (!make_room(&thread->pins)) {
+            outcome = NO_MEMORY;
+        } else if (change(bits, state, PINNED)) {
+            if (state == UNLISTED)
+                thread->pins->values[thread->pins->count++] = value;
+            outcome = DONE;
+        }
+    }
+    return outcome == DONE;
 }
 
 void tracegc_unpin(struct tracegc_heap *public, tracegc_value value)
 {
-    struct precise_heap *heap = precise_heap_enter(public);
-    uintptr_t address = precise_heap_resolve(heap, value);
-    if (!address)
-        return;
-    struct pin *pin = precise_table_find(&heap->pins, address);
-    if (!pin)
-        precise_os_die("tracegc_unpin was given an object that is not pinned");
-    if (!--pin->count)
-        precise_table_remove(&heap->pins, pin);
-}
-
-static int by_address(const void *left, const void *right)
-{
-    uintptr_t first = ((const struct fixed_object *)left)->link.key;
-    uintptr_t second = ((const struct fixed_object *)right)->link.key;
-    return (first > second) - (first < second);
-}
-
-static bool plan_islands(struct pinned_objects *pinned)
-{
-    struct island *island = NULL;
-    for (size_t index = 0; index < pinned->count; index++) {
-        struct fixed_object *object = &pinned->objects[index];
-        char *start = (char *)precise_os_page_floor(object->link.key);
-        if (!island || start >= island->start + island->bytes + MIN_STRAIT_BYTES) {
-            island = calloc(1, sizeof *island);
-            if (!island)
-                return false;
-            island->start = start;
-        }
-        uintptr_t end = precise_os_page_ceil(object->link.key + object->bytes);
-        island->bytes = end - (uintptr_t)island->start;
-        object->island = island;
+    struct thread *thread = precise_thread_of(public);
+    uintptr_t address = precise_heap_address(thread->heap, value);
+    struct pin_bits bits = bits_of(thread->heap, address);
+    /* Around a call the pin is the thread's last. Any other stays listed until a collection. */
+    struct pin_chunk *chunk = thread->pins;
+    bool is_last = chunk && chunk->count && chunk->values[chunk->count - 1] == value;
+    for (bool done = !bits.byte; !done;) {
+        enum pin_state state = state_of(bits);
+        if (state < PINNED)
+            precise_os_die("tracegc_unpin was given an object that is not pinned");
+        done = state == NESTED ? unnest(thread->heap, bits, address)
+                               : change(bits, PINNED, is_last ? UNLISTED : UNPINNED);
+        if (done && state == PINNED && is_last)
+            chunk->count--;
     }
-    return true;
 }
 
-bool precise_pins_gather(struct precise_heap *heap, const struct space *space,
-                         struct pinned_objects *pinned)
+static void free_list(struct pin_chunk *chunk)
 {
-    for (size_t index = 0; index < heap->pins.count; index++) {
-        const struct pin *pin = precise_table_at(&heap->pins, index);
-        if (!precise_space_holds(space, pin->link.key))
-            continue;
-        if (!pinned->objects)
-            pinned->objects = calloc(heap->pins.count - index, sizeof *pinned->objects);
-        if (!pinned->objects)
-            return false;
-        pinned->objects[pinned->count++] = (struct fixed_object){
-            .link = pin->link, .value = pin->value, .bytes = precise_heap_size(heap, pin->value)};
+    for (struct pin_chunk *next; chunk; chunk = next) {
+        next = chunk->next;
+        free(chunk);
     }
-    if (!pinned->objects)
-        return true;
-    qsort(pinned->objects, pinned->count, sizeof *pinned->objects, by_address);
-    return plan_islands(pinned);
 }
 
-static bool is_last_of_island(const struct pinned_objects *pinned, size_t index)
+static void prepend(struct pin_chunk **list, struct pin_chunk **taken)
 {
-    return index + 1 == pinned->count ||
-           pinned->objects[index + 1].island != pinned->objects[index].island;
+    struct pin_chunk **end = taken;
+    while (*end)
+        end = &(*end)->next;
+    *end = *list;
+    *list = *taken;
+    *taken = NULL;
 }
 
-void precise_pins_abandon(struct pinned_objects *pinned)
+void precise_pins_init(struct pins *pins)
 {
-    for (size_t index = 0; index < pinned->count; index++)
-        if (is_last_of_island(pinned, index))
-            free(pinned->objects[index].island);
-    free(pinned->objects);
+    pins->nested = TABLE_OF(struct nesting);
 }
 
-void precise_pins_strand(struct precise_heap *heap, const struct space *space,
-                         struct pinned_objects *pinned)
+void precise_pins_free(struct precise_heap *heap)
 {
-    struct quarantine *quarantine = &heap->quarantine;
-    char *done = space->start;
-    for (size_t index = 0; index < pinned->count; index++) {
-        const struct fixed_object *object = &pinned->objects[index];
-        struct island *island = object->island;
-        char *start = (char *)object->link.key;
-        if (done < island->start) {
-            precise_quarantine_admit(quarantine, done, 0, (size_t)(island->start - done));
-            done = island->start;
-        }
-        precise_quarantine_abandon(quarantine, done, (size_t)(start - done));
-        precise_fixed_adopt(heap, island, object->value, object->bytes);
-        done = start + object->bytes;
-        if (is_last_of_island(pinned, index)) {
-            char *shore = island->start + island->bytes;
-            precise_quarantine_abandon(quarantine, done, (size_t)(shore - done));
-            done = shore;
+    free_list(heap->threads.first.pins);
+    free_list(heap->pins.recent);
+    free_list(heap->pins.old);
+    precise_table_free(&heap->pins.nested);
+}
+
+void precise_pins_adopt(struct pins *pins, struct pin_chunk **list)
+{
+    prepend(&pins->recent, list);
+}
+
+void precise_pins_settle(struct pins *pins)
+{
+    prepend(&pins->old, &pins->recent);
+}
+
+/* Packs the values that are still pinned into the first chunks, and unlists the others. */
+static size_t sift(struct precise_heap *heap, struct pin_chunk **list,
+                   struct tracegc_tracer *tracer)
+{
+    struct pin_chunk *to = NULL, **rest = list;
+    size_t kept = 0;
+    for (struct pin_chunk *from = *list; from; from = from->next) {
+        size_t count = from->count;
+        from->count = 0;
+        for (size_t index = 0; index < count; index++) {
+            tracegc_value value = from->values[index];
+            struct pin_bits bits = bits_of(heap, value & ~heap->model.tag_mask);
+            if (state_of(bits) == UNPINNED && change(bits, UNPINNED, UNLISTED))
+                continue;
+            if (kept++ % CHUNK_VALUES == 0) {
+                to = *rest;
+                rest = &to->next;
+            }
+            to->values[to->count] = value;
+            tracegc_visit(tracer, &to->values[to->count++]);
         }
     }
-    precise_quarantine_admit(quarantine, done, 0,
-                             (size_t)(space->start + space->mapping_bytes - done));
-    free(pinned->objects);
+    free_list(*rest);
+    *rest = NULL;
+    return kept;
 }
 
-void precise_pins_mark(struct precise_heap *heap)
+size_t precise_pins_visit(struct precise_heap *heap, struct tracegc_tracer *tracer, bool all)
 {
-    for (size_t index = 0; index < heap->pins.count; index++) {
-        const struct pin *pin = precise_table_at(&heap->pins, index);
-        precise_cycle_mark(heap, pin->link.key, TRACEGC_MARK_PINNED);
-    }
-}
-
-void precise_pins_visit(struct precise_heap *heap)
-{
-    for (size_t index = 0; index < heap->pins.count; index++) {
-        struct pin *pin = precise_table_at(&heap->pins, index);
-        unsigned shift;
-        /* The copying loop passes over what is marked as pinned, so that is traced from here. */
-        if (heap->collecting && tracegc_loop_mark(&heap->cycle, pin->link.key, &shift))
-            precise_heap_trace(heap, pin->value);
-        else
-            tracegc_visit_slow(&heap->public, &pin->value);
-    }
+    struct pins *pins = &heap->pins;
+    for (struct thread *thread = &heap->threads.first; thread; thread = thread->next)
+        precise_pins_adopt(pins, &thread->pins);
+    return sift(heap, &pins->recent, tracer) + (all ? sift(heap, &pins->old, tracer) : 0);
 }

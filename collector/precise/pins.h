@@ -1,28 +1,33 @@
-/* Pinned objects. A pin costs only a table entry unless a collection finds it in a from-space.
- * That space is then given up: the pages around its pinned objects become islands, the objects are
- * fixed for the rest of their lives, and the other pages go back to the system. So spaces never
- * have holes, and neither allocation nor copying pays for the possibility. */
+/* Pinned objects. A pin is two bits beside the object's block, and an entry in a list of the thread
+ * that made it, so pinning and unpinning take no lock unless pins nest.
+ *
+ * A collection visits the pins before anything else and copies nothing meanwhile. So their objects
+ * are kept where they lie while their neighbours move, and the holes around them are filled like
+ * any others.
+ *
+ * [listed-once]  An object whose bits are not zero is in exactly one list. */
 #pragma once
 
-#include "collector/precise/heap.h"
+#include "collector/precise/table.h"
+#include "tracegc/precise.h"
 
-/* Those of one from-space, by rising address. */
-struct pinned_objects {
-    struct fixed_object *objects;
-    size_t count;
+struct precise_heap;
+struct pin_chunk;
+
+/* Under the heap's lock. */
+struct pins {
+    struct pin_chunk *recent, *old;
+    struct table nested; /* for each object with several pins, how many beyond the first */
 };
 
-void precise_pins_init(struct table *pins);
+void precise_pins_init(struct pins *pins);
+void precise_pins_free(struct precise_heap *heap);
+/* Takes over a thread's list. */
+void precise_pins_adopt(struct pins *pins, struct pin_chunk **list);
 
-/* Plans the islands of a space. Whether or not memory suffices, the plan is afterwards either
- * abandoned or carried out by stranding the objects. */
-bool precise_pins_gather(struct precise_heap *heap, const struct space *space,
-                         struct pinned_objects *pinned);
-void precise_pins_abandon(struct pinned_objects *pinned);
-void precise_pins_strand(struct precise_heap *heap, const struct space *space,
-                         struct pinned_objects *pinned);
+/* The rest need the threads stopped. */
 
-/* Comes before any copying. */
-void precise_pins_mark(struct precise_heap *heap);
-/* Visits the pinned objects as roots. */
-void precise_pins_visit(struct precise_heap *heap);
+/* Visits the pinned objects that may be young, or all of them. Returns how many. */
+size_t precise_pins_visit(struct precise_heap *heap, struct tracegc_tracer *tracer, bool all);
+/* For when no object is young. */
+void precise_pins_settle(struct pins *pins);

@@ -2,15 +2,13 @@
 
 #include <string.h>
 
-#include "collector/precise/os.h"
-#include "tracegc/precise.h"
+#include "collector/precise/heap.h"
 
 enum {
     POISON = 0xdb, /* a word of these is not an address on either processor */
-    MAX_BYTES = 1 << 30,
-    MIN_MAPPINGS = 2, /* a nursery and an old space, however large */
-    /* More poison than this is not worth its memory behind a protection that hides it. */
-    MAX_KEPT_POISON_BYTES = 1 << 20
+    MAX_COLLECTIONS = 64,
+    MIN_COLLECTIONS = 2, /* a young and a full one, however much they freed */
+    MAX_BLOCKS = (1 << 30) / BLOCK_BYTES
 };
 
 void precise_quarantine_init(struct quarantine *quarantine, unsigned debug_flags)
@@ -22,66 +20,77 @@ void precise_quarantine_init(struct quarantine *quarantine, unsigned debug_flags
     quarantine->poisons = debug_flags & TRACEGC_DEBUG_POISON;
 }
 
-static void evict_oldest(struct quarantine *quarantine)
-{
-    const struct quarantined *oldest = &quarantine->ring[quarantine->oldest];
-    precise_os_unlabel(oldest->label);
-    precise_os_unmap(oldest->start, oldest->bytes);
-    quarantine->bytes -= oldest->bytes;
-    quarantine->oldest = (quarantine->oldest + 1) % QUARANTINE_MAPPINGS;
-    quarantine->count--;
-}
-
 void precise_quarantine_free(struct quarantine *quarantine)
 {
-    while (quarantine->count)
-        evict_oldest(quarantine);
+    for (const struct block *block = quarantine->oldest; block; block = block->next)
+        precise_os_unlabel(block->label);
 }
 
-void precise_quarantine_wipe(const struct quarantine *quarantine, void *start, size_t bytes)
+static bool wipes(const struct quarantine *quarantine)
 {
-    if (quarantine->poisons || precise_os_preloaded())
+    return quarantine->poisons || precise_os_preloaded();
+}
+
+static void wipe(const struct quarantine *quarantine, void *start, size_t bytes)
+{
+    if (wipes(quarantine))
         memset(start, quarantine->poisons ? POISON : 0, bytes);
 }
 
-void precise_quarantine_abandon(const struct quarantine *quarantine, void *start, size_t bytes)
+void precise_quarantine_wipe_holes(const struct quarantine *quarantine, const struct block *block)
 {
-    precise_quarantine_wipe(quarantine, start, bytes);
-    precise_os_forbid(start, bytes);
+    if (!wipes(quarantine) && !quarantine->enabled)
+        return;
+    char *start = precise_block_start(block);
+    for (struct buffer hole = {start, start, block}; precise_buffer_fit(&hole, 8);
+         hole.cursor = hole.limit) {
+        wipe(quarantine, hole.cursor, (size_t)(hole.limit - hole.cursor));
+        precise_os_forbid(hole.cursor, (size_t)(hole.limit - hole.cursor));
+    }
 }
 
-void precise_quarantine_admit(struct quarantine *quarantine, char *start, size_t used_bytes,
-                              size_t bytes)
+static void admit(struct precise_heap *heap, struct block *first)
 {
-    if (!quarantine->enabled || !bytes) {
-        precise_os_unmap(start, bytes);
-        return;
-    }
-    while (quarantine->count == QUARANTINE_MAPPINGS ||
-           (quarantine->count >= MIN_MAPPINGS && quarantine->bytes + bytes > MAX_BYTES))
-        evict_oldest(quarantine);
-
-    if (used_bytes <= MAX_KEPT_POISON_BYTES)
-        precise_quarantine_wipe(quarantine, start, used_bytes);
-    else
-        precise_os_discard(start, bytes);
+    struct quarantine *quarantine = &heap->quarantine;
+    char *start = precise_block_start(first);
+    size_t bytes = first->count * BLOCK_BYTES;
+    if (!precise_os_discard(start, bytes))
+        memset(start, 0, bytes);
     if (quarantine->protects)
         precise_os_protect(start, bytes);
     precise_os_forbid(start, bytes);
-
-    uintptr_t label = precise_os_label(start, bytes, "space that a tracegc collection emptied");
-    size_t place = (quarantine->oldest + quarantine->count++) % QUARANTINE_MAPPINGS;
-    quarantine->ring[place] = (struct quarantined){start, bytes, label};
-    quarantine->bytes += bytes;
+    first->label = precise_os_label(start, bytes, "space that a tracegc collection emptied");
+    first->since = precise_heap_collections(heap);
+    first->next = NULL;
+    *(quarantine->oldest ? &quarantine->newest->next : &quarantine->oldest) = first;
+    quarantine->newest = first;
+    precise_blocks_release(&heap->blocks, first, BLOCK_QUARANTINED);
 }
 
-bool precise_quarantine_holds(const struct quarantine *quarantine, uintptr_t address)
+void precise_quarantine_release(struct precise_heap *heap, struct block *first)
 {
-    for (size_t age = 0; age < quarantine->count; age++) {
-        const struct quarantined *mapping =
-            &quarantine->ring[(quarantine->oldest + age) % QUARANTINE_MAPPINGS];
-        if (address - (uintptr_t)mapping->start < mapping->bytes)
-            return true;
+    if (heap->quarantine.enabled) {
+        admit(heap, first);
+        return;
     }
-    return false;
+    wipe(&heap->quarantine, precise_block_start(first),
+         first->kind == BLOCK_LARGE ? first->bytes : BLOCK_BYTES);
+    precise_blocks_release(&heap->blocks, first, BLOCK_WARM);
+}
+
+void precise_quarantine_expire(struct precise_heap *heap)
+{
+    struct quarantine *quarantine = &heap->quarantine;
+    for (struct block *first; (first = quarantine->oldest); quarantine->oldest = first->next) {
+        bool crowded = precise_blocks_count(&heap->blocks, BLOCK_QUARANTINED) > MAX_BLOCKS;
+        uint64_t age = precise_heap_collections(heap) - first->since;
+        char *start = precise_block_start(first);
+        size_t bytes = first->count * BLOCK_BYTES;
+        if (age < (crowded ? MIN_COLLECTIONS : MAX_COLLECTIONS) ||
+            (quarantine->protects && !precise_os_unprotect(start, bytes)))
+            return;
+        precise_os_unlabel(first->label);
+        precise_os_permit(start, bytes);
+        precise_blocks_release(&heap->blocks, first, BLOCK_COLD);
+    }
 }

@@ -1,42 +1,27 @@
 /* What happens to memory that objects have left.
  *
- * Normally it is reused or unmapped untouched. Under the preloaded library it is wiped first, or
- * dead objects would keep their malloc blocks. Under TRACEGC_DEBUG_PROTECT or Valgrind its
- * addresses stay out of use for many collections, so that a stale reference cannot become valid
- * again by chance. */
+ * Normally it is reused untouched. Under the preloaded library it is wiped first, or dead objects
+ * would keep their malloc blocks. Under TRACEGC_DEBUG_PROTECT or Valgrind a freed block stays out
+ * of use for many collections, so that a stale reference cannot become valid again by chance. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "collector/precise/blocks.h"
 
-enum { QUARANTINE_MAPPINGS = 64 };
-
-struct quarantined {
-    char *start;
-    size_t bytes;
-    uintptr_t label;
-};
+struct precise_heap;
 
 struct quarantine {
     bool enabled;
     bool protects;
     bool poisons;
-    size_t oldest;
-    size_t count;
-    size_t bytes;
-    struct quarantined ring[QUARANTINE_MAPPINGS];
+    struct block *oldest, *newest;
 };
 
 void precise_quarantine_init(struct quarantine *quarantine, unsigned debug_flags);
 void precise_quarantine_free(struct quarantine *quarantine);
 
-/* For memory that will take new objects. */
-void precise_quarantine_wipe(const struct quarantine *quarantine, void *start, size_t bytes);
-/* For memory that will not, but shares its pages with live objects. */
-void precise_quarantine_abandon(const struct quarantine *quarantine, void *start, size_t bytes);
-/* Takes over whole pages, of which the first `used_bytes` held objects. */
-void precise_quarantine_admit(struct quarantine *quarantine, char *start, size_t used_bytes,
-                              size_t bytes);
-
-bool precise_quarantine_holds(const struct quarantine *quarantine, uintptr_t address);
+/* For a block of small objects of which some were kept. */
+void precise_quarantine_wipe_holes(const struct quarantine *quarantine, const struct block *block);
+/* Frees the blocks that were taken with `first`, now or in time. */
+void precise_quarantine_release(struct precise_heap *heap, struct block *first);
+/* Frees those whose time has come. */
+void precise_quarantine_expire(struct precise_heap *heap);

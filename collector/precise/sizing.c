@@ -3,12 +3,17 @@
 #include <sys/param.h>
 
 #include "collector/precise/heap.h"
-#include "collector/precise/os.h"
 
 enum {
-    RETAINED_WORK_BYTES = 256 << 10,
-    /* A mapping this many times larger than it will need to be is replaced. */
-    OVERSIZE = 8
+    /* One part in this many of the limit is kept for copying, so a full heap can be compacted. */
+    RESERVE_SHARE = 32,
+    MIN_RESERVE_BYTES = 4 * BLOCK_BYTES,
+    /* Blocks are too coarse for a smaller limit, which therefore holds only for the objects. */
+    MIN_BLOCK_LIMIT_BYTES = 32 * BLOCK_BYTES,
+    /* Unused regions are unmapped once there is this many times the address space needed. */
+    OVERSIZE = 8,
+    /* By default a heap that marks in place doubles until it would grow by more than this. */
+    AMPLE_HEADROOM_BYTES = 256 << 20
 };
 
 static size_t minus(size_t from, size_t taken)
@@ -16,173 +21,139 @@ static size_t minus(size_t from, size_t taken)
     return from > taken ? from - taken : 0;
 }
 
-static size_t times_ratio(const struct precise_heap *heap, size_t bytes)
+static bool copies(const struct precise_heap *heap)
 {
-    return (size_t)MIN((double)bytes * heap->options.ratio, (double)PRECISE_MAX_BYTES);
+    return heap->options.mode == TRACEGC_COPYING;
 }
 
-/* Roots cost a collection as much as objects do, so a deep VM stack must space collections out. */
-static size_t goal_if_all_live(const struct precise_heap *heap, size_t wanted_bytes)
+static size_t headroom(const struct precise_heap *heap, size_t bytes)
 {
-    size_t live_bytes = precise_heap_small_bytes(heap) + heap->fixed.bytes + wanted_bytes;
-    return MAX(heap->options.min_bytes, times_ratio(heap, live_bytes) + heap->root_bytes);
+    if (heap->options.ratio != 0)
+        return (size_t)MIN((double)bytes * (heap->options.ratio - 1), (double)PRECISE_MAX_BYTES);
+    return copies(heap) ? bytes : MAX(MIN(bytes, AMPLE_HEADROOM_BYTES), bytes / 10 * 3);
 }
 
-static size_t allowed_small_bytes(const struct precise_heap *heap, size_t fixed_bytes)
+static size_t used_block_bytes(const struct precise_heap *heap)
 {
-    return minus(heap->options.limit_bytes, fixed_bytes + heap->options.nursery_bytes) / 2;
+    return precise_blocks_count(&heap->blocks, BLOCK_USED) * BLOCK_BYTES - heap->space.tail_bytes;
 }
 
-/* One nursery's survivors may carry the old space past the goal, and another then fills. */
-static size_t capacity_for(const struct precise_heap *heap, size_t goal_bytes, size_t fixed_bytes)
+static size_t block_limit(const struct precise_heap *heap)
 {
-    size_t bytes = minus(goal_bytes, fixed_bytes) + 2 * heap->options.nursery_bytes;
-    return MIN(bytes, allowed_small_bytes(heap, fixed_bytes)) & ~(size_t)7;
+    return MAX(heap->options.limit_bytes, MIN_BLOCK_LIMIT_BYTES);
 }
 
-static bool remap_spare(struct precise_heap *heap, size_t bytes)
+static size_t reserve_of(size_t bytes)
 {
-    struct space fresh;
-    if (!precise_space_map(heap, &fresh, bytes))
-        return false;
-    precise_space_unmap(heap, &heap->spare);
-    heap->spare = fresh;
-    return true;
+    return MAX(bytes / RESERVE_SHARE, MIN_RESERVE_BYTES);
 }
 
-/* Each word of a small object is pushed at most once. Breadth-first order pushes one object's
- * slots at a time, and queues at most a word per word behind them. */
-static bool remap_work(struct precise_heap *heap, size_t capacity_bytes)
+size_t precise_sizing_limit_room(const struct precise_heap *heap, bool movable)
 {
-    size_t bytes = precise_os_page_ceil(TRACEGC_LARGE_BYTES + capacity_bytes);
-    void *work = precise_os_map(bytes, PRECISE_MAP_SPARSE);
-    if (!work)
-        return false;
-    precise_os_unmap(heap->work, heap->work_bytes);
-    heap->work = work;
-    heap->work_bytes = bytes;
-    return true;
-}
-
-static size_t work_capacity(const struct precise_heap *heap)
-{
-    return minus(heap->work_bytes, TRACEGC_LARGE_BYTES);
-}
-
-/* Asks for a margin, so that a wavering size remaps seldom, and settles for what it can get. */
-static void grow(struct precise_heap *heap, bool (*remap)(struct precise_heap *, size_t),
-                 size_t current_bytes, size_t bytes)
-{
-    if (bytes <= current_bytes)
-        return;
-    size_t more = MIN(bytes + bytes / 4, heap->options.limit_bytes / 2) - current_bytes;
-    while (!remap(heap, current_bytes + more) && more > TRACEGC_LARGE_BYTES)
-        more /= 2;
-}
-
-static void fit_reserve(struct precise_heap *heap, size_t bytes)
-{
-    if (heap->spare.max_bytes / OVERSIZE > times_ratio(heap, bytes) + TRACEGC_LARGE_BYTES)
-        remap_spare(heap, bytes);
-    if (work_capacity(heap) / OVERSIZE > bytes + TRACEGC_LARGE_BYTES)
-        remap_work(heap, bytes);
-    grow(heap, remap_spare, heap->spare.max_bytes, bytes);
-    grow(heap, remap_work, work_capacity(heap), MIN(bytes, heap->spare.max_bytes));
-}
-
-/* Lowers the capacity to `bytes` and to what is mapped, and restarts the cursor within it. */
-static void set_capacity(struct precise_heap *heap, size_t bytes)
-{
-    size_t mapped_bytes =
-        MIN(MIN(heap->space.max_bytes, heap->spare.max_bytes), work_capacity(heap));
-    heap->capacity_bytes = MAX(MIN(bytes, mapped_bytes), precise_heap_small_bytes(heap));
-
-    heap->public.cursor = heap->eden->start + heap->eden->used_bytes;
-    heap->public.limit = heap->public.cursor;
-    heap->public.young_start = (uintptr_t)heap->nursery.start;
-    heap->public.young_bytes = heap->options.nursery_bytes;
-
-    precise_space_note(heap, &heap->space, heap->capacity_bytes);
-    precise_space_note(heap, &heap->spare, heap->spare.touched_bytes);
-    precise_space_note(heap, &heap->nursery, heap->options.nursery_bytes);
-}
-
-/* Faulting pages in costs more than filling them, so both spaces keep `bytes` of theirs. */
-static void trim_spaces(struct precise_heap *heap, size_t bytes)
-{
-    bytes = MAX(bytes, heap->space.used_bytes);
-    precise_space_trim(&heap->space, bytes);
-    precise_space_trim(&heap->spare, bytes);
-}
-
-bool precise_sizing_init(struct precise_heap *heap)
-{
-    heap->goal_bytes = heap->options.min_bytes;
-    size_t bytes = capacity_for(heap, heap->goal_bytes, 0);
-    if (!precise_space_map(heap, &heap->space, bytes) || !remap_spare(heap, bytes) ||
-        !remap_work(heap, bytes))
-        return false;
-    if (precise_heap_has_nursery(heap) &&
-        !precise_space_map(heap, &heap->nursery, heap->options.nursery_bytes))
-        return false;
-    set_capacity(heap, bytes);
-    return true;
-}
-
-void precise_sizing_free(struct precise_heap *heap)
-{
-    precise_space_unmap(heap, &heap->space);
-    precise_space_unmap(heap, &heap->spare);
-    precise_space_unmap(heap, &heap->nursery);
-    precise_os_unmap(heap->work, heap->work_bytes);
+    size_t limit_bytes = heap->options.limit_bytes, used_bytes = precise_heap_used_bytes(heap);
+    if (!copies(heap))
+        return minus(limit_bytes - limit_bytes / RESERVE_SHARE, used_bytes);
+    size_t room = minus(limit_bytes, used_bytes + precise_heap_movable_bytes(heap) +
+                                         heap->options.nursery_bytes);
+    return movable ? room / 2 : room;
 }
 
 size_t precise_sizing_room(const struct precise_heap *heap)
 {
-    size_t room = heap->capacity_bytes - precise_heap_small_bytes(heap);
-    if (precise_heap_has_nursery(heap))
-        return MIN(room, heap->options.nursery_bytes - heap->nursery.used_bytes);
-    return room;
+    const struct sizing *sizing = &heap->sizing;
+    size_t room =
+        precise_heap_has_nursery(heap)
+            ? minus(sizing->young_goal_bytes,
+                    heap->space.young.movable_bytes + sizing->new_external_bytes)
+            : minus(sizing->goal_bytes, precise_heap_used_bytes(heap) + sizing->external_bytes);
+    return MIN(room, precise_sizing_limit_room(heap, true)) & ~(size_t)7;
 }
 
 bool precise_sizing_passes_goal(const struct precise_heap *heap, size_t more_bytes)
 {
-    return heap->space.used_bytes + heap->fixed.bytes + more_bytes > heap->goal_bytes;
+    const struct sizing *sizing = &heap->sizing;
+    size_t young_bytes = precise_heap_has_nursery(heap) ? sizing->new_external_bytes : 0;
+    return precise_usage_bytes(&heap->space.old) + minus(sizing->external_bytes, young_bytes) +
+               more_bytes >
+           sizing->goal_bytes;
 }
 
-bool precise_sizing_allows_fixed(const struct precise_heap *heap, size_t more_bytes)
+void precise_sizing_plan(struct precise_heap *heap, bool full)
 {
-    return 2 * precise_heap_small_bytes(heap) + heap->options.nursery_bytes + heap->fixed.bytes +
-               more_bytes <=
-           heap->options.limit_bytes;
-}
-
-void precise_sizing_before_full(struct precise_heap *heap, size_t wanted_bytes)
-{
-    size_t bytes = capacity_for(heap, goal_if_all_live(heap, wanted_bytes), 0);
-    grow(heap, remap_spare, heap->spare.max_bytes, bytes);
-}
-
-void precise_sizing_after_full(struct precise_heap *heap, size_t wanted_bytes)
-{
-    heap->goal_bytes = goal_if_all_live(heap, wanted_bytes);
-    size_t bytes = capacity_for(heap, heap->goal_bytes, heap->fixed.bytes);
-    bytes = MAX(MIN(bytes, heap->space.max_bytes), precise_heap_small_bytes(heap));
-    fit_reserve(heap, bytes);
-
-    trim_spaces(heap, MIN(bytes + bytes / 4, allowed_small_bytes(heap, heap->fixed.bytes)));
-    /* With generations the next full collection is far off. */
+    struct sizing *sizing = &heap->sizing;
+    size_t room = precise_sizing_limit_room(heap, true);
+    /* Half, so that the survivors fit beside it. The copying mode's room has been halved. */
+    sizing->young_goal_bytes = heap->space.young.movable_bytes +
+                               MIN(heap->options.nursery_bytes, copies(heap) ? room : room / 2);
+    sizing->new_external_bytes = 0;
+    if (!full)
+        return;
+    size_t live_bytes = precise_heap_used_bytes(heap) + sizing->external_bytes;
+    /* Roots cost a collection as much as objects do, so a deep VM stack must space them out. */
+    sizing->goal_bytes =
+        MAX(heap->options.min_bytes, live_bytes + headroom(heap, live_bytes) + sizing->root_bytes);
+    /* Near the limit, young collections would come ever faster and free ever less. */
     if (precise_heap_has_nursery(heap))
-        precise_space_trim(&heap->spare, MIN(bytes, RETAINED_WORK_BYTES));
-    if (heap->space.used_bytes > RETAINED_WORK_BYTES && heap->work_bytes > RETAINED_WORK_BYTES)
-        precise_os_discard((char *)heap->work + RETAINED_WORK_BYTES,
-                           heap->work_bytes - RETAINED_WORK_BYTES);
-    set_capacity(heap, bytes);
+        sizing->goal_bytes = MIN(sizing->goal_bytes, live_bytes + room / 4 * 3 +
+                                                         headroom(heap, sizing->external_bytes));
 }
 
-void precise_sizing_after_fixed(struct precise_heap *heap)
+size_t precise_sizing_block_room(const struct precise_heap *heap)
 {
-    size_t bytes = capacity_for(heap, heap->goal_bytes, heap->fixed.bytes);
-    trim_spaces(heap, allowed_small_bytes(heap, heap->fixed.bytes));
-    set_capacity(heap, MIN(bytes, heap->capacity_bytes));
+    if (heap->collecting)
+        return minus(heap->sizing.quota_bytes, used_block_bytes(heap));
+    if (copies(heap))
+        return PRECISE_MAX_BYTES;
+    return minus(block_limit(heap) - reserve_of(block_limit(heap)), used_block_bytes(heap));
+}
+
+size_t precise_sizing_wanted_blocks(const struct precise_heap *heap)
+{
+    size_t bytes =
+        minus(heap->sizing.goal_bytes, precise_heap_used_bytes(heap) + heap->sizing.external_bytes);
+    return MIN(bytes, heap->options.limit_bytes) / BLOCK_BYTES;
+}
+
+size_t precise_sizing_set_quota(struct precise_heap *heap, size_t moving_bytes)
+{
+    size_t used_bytes = used_block_bytes(heap), more_bytes = 0;
+    /* Only a compaction knows what its blocks hold, and so that copying will free as many. */
+    size_t kept_bytes = reserve_of(block_limit(heap));
+    if (heap->compacting) {
+        kept_bytes = 0;
+        more_bytes = used_bytes;
+    } else if (heap->full) {
+        kept_bytes /= 2;
+        more_bytes =
+            reserve_of(used_bytes) + MIN(used_bytes, minus(heap->sizing.goal_bytes, used_bytes));
+    }
+    size_t room =
+        copies(heap) ? PRECISE_MAX_BYTES : minus(block_limit(heap), used_bytes + kept_bytes);
+    room -= room % BLOCK_BYTES;
+    /* Each worker leaves a block partly filled. */
+    size_t wanted_bytes = moving_bytes + more_bytes + heap->options.workers * BLOCK_BYTES;
+    heap->sizing.quota_bytes = used_bytes + MIN(room, wanted_bytes);
+    return MIN(room, more_bytes);
+}
+
+void precise_sizing_trim_to_limit(struct precise_heap *heap)
+{
+    precise_blocks_trim(&heap->blocks,
+                        minus(block_limit(heap), used_block_bytes(heap)) / BLOCK_BYTES);
+}
+
+/* Faulting pages in costs more than filling them, so there is a margin for a wavering size. */
+void precise_sizing_trim(struct precise_heap *heap, size_t young_large_bytes)
+{
+    size_t goal_bytes = minus(heap->sizing.goal_bytes, heap->sizing.external_bytes);
+    size_t bytes = goal_bytes / 16 + 2 * (heap->options.nursery_bytes + young_large_bytes);
+    /* With generations the next full collection, and so the need for its copies, is far off. */
+    if (copies(heap) && !precise_heap_has_nursery(heap))
+        bytes += goal_bytes;
+    precise_blocks_trim(&heap->blocks,
+                        precise_sizing_wanted_blocks(heap) + howmany(bytes, BLOCK_BYTES));
+    precise_sizing_trim_to_limit(heap);
+    if (heap->blocks.count * BLOCK_BYTES / OVERSIZE > goal_bytes + heap->nursery.bytes &&
+        heap->full)
+        precise_blocks_shrink(&heap->blocks);
 }

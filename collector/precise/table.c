@@ -2,18 +2,23 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     MIN_CAPACITY = 16,
+    NEIGHBOURHOOD_BYTES = 1024,
     SHRINK_FROM_CAPACITY = 4096,
     /* Far enough from full that a table which refills in every cycle seldom regrows. */
     SHRINK_SPARSENESS = 16
 };
 
-static size_t *bucket_of(const struct table *table, uintptr_t key)
+/* Neighbours get neighbouring buckets, since they tend to be added and looked up together. */
+static uint32_t *bucket_of(const struct table *table, uintptr_t key)
 {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    return &table->buckets[key * golden_ratio >> (64 - __builtin_ctzl(table->capacity))];
+    size_t first =
+        key / NEIGHBOURHOOD_BYTES * golden_ratio >> (64 - __builtin_ctzl(table->capacity));
+    return &table->buckets[(first + key % NEIGHBOURHOOD_BYTES / 16) & (table->capacity - 1)];
 }
 
 static struct table_link *link_at(const struct table *table, size_t index)
@@ -21,26 +26,27 @@ static struct table_link *link_at(const struct table *table, size_t index)
     return precise_table_at(table, index);
 }
 
-static void link_entry(struct table *table, size_t index)
+static inline void link_entry(struct table *table, size_t index)
 {
     struct table_link *link = link_at(table, index);
-    size_t *bucket = bucket_of(table, link->key);
+    uint32_t *bucket = bucket_of(table, link->key);
+    link->index = (uint32_t)index;
     link->next = *bucket;
-    *bucket = index + 1;
+    *bucket = link->index + 1;
 }
 
-static void unlink_entry(struct table *table, size_t index)
+/* The bucket or link that leads to an entry. */
+static inline uint32_t *place_of(const struct table *table, const struct table_link *link)
 {
-    const struct table_link *link = link_at(table, index);
-    size_t *place = bucket_of(table, link->key);
-    while (*place != index + 1)
+    uint32_t *place = bucket_of(table, link->key);
+    while (*place != link->index + 1)
         place = &link_at(table, *place - 1)->next;
-    *place = link->next;
+    return place;
 }
 
 static bool resize(struct table *table, size_t capacity)
 {
-    size_t *buckets = calloc(capacity, sizeof *buckets);
+    uint32_t *buckets = calloc(capacity, sizeof *buckets);
     char *entries = buckets ? reallocarray(table->entries, capacity, table->entry_bytes) : NULL;
     if (!entries) {
         free(buckets);
@@ -92,12 +98,12 @@ bool precise_table_reserve(struct table *table, size_t more)
     size_t capacity = MIN_CAPACITY;
     while (capacity < table->count + more)
         capacity *= 2;
-    return resize(table, capacity);
+    return capacity <= UINT32_MAX && resize(table, capacity);
 }
 
 void *precise_table_add(struct table *table, uintptr_t key)
 {
-    if (!precise_table_reserve(table, 1))
+    if (table->count == table->capacity && !precise_table_reserve(table, 1))
         return NULL;
     struct table_link *link = link_at(table, table->count);
     memset(link, 0, table->entry_bytes);
@@ -114,14 +120,16 @@ void *precise_table_find_or_add(struct table *table, uintptr_t key)
 
 void precise_table_remove(struct table *table, void *entry)
 {
-    size_t index = precise_table_index(table, entry);
+    struct table_link *link = entry;
+    uint32_t index = link->index;
     size_t last = table->count - 1;
-    unlink_entry(table, index);
+    *place_of(table, link) = link->next;
     if (index != last) {
-        unlink_entry(table, last);
-        memcpy(entry, link_at(table, last), table->entry_bytes);
-        link_entry(table, index);
+        *place_of(table, link_at(table, last)) = index + 1;
+        memcpy(link, link_at(table, last), table->entry_bytes);
+        link->index = index;
     }
+    table->settled = MIN(table->settled, last < table->settled ? last : index);
     truncate_to(table, last);
 }
 
@@ -129,9 +137,10 @@ void precise_table_sift(struct table *table, size_t first, bool (*keep)(void *en
                         void *data)
 {
     size_t count = table->count;
+    table->settled = MIN(table->settled, first);
     /* Newest first, since those head their chains. */
-    for (size_t index = count; index > first; index--)
-        unlink_entry(table, index - 1);
+    for (size_t index = count; index-- > first;)
+        *place_of(table, link_at(table, index)) = link_at(table, index)->next;
     size_t kept = first;
     for (size_t index = first; keep && index < count; index++) {
         if (!keep(link_at(table, index), data))

@@ -1,9 +1,9 @@
 /* An array of entries in malloc memory, with a hash index on their keys: the side table for all
  * that the heap knows about particular objects and slots.
  *
- * Entries stay in the order they were added, unless one is removed singly, so those added since
- * the last collection are a suffix that a young collection can sift alone. Keys may repeat. Only
- * adding and reserving can fail, and a pointer to an entry lasts until the table next changes. */
+ * Entries stay in the order they were added, unless one is removed singly, so those about young
+ * objects are in a suffix that a young collection can look at alone. Keys may repeat. Only adding
+ * and reserving can fail, and a pointer to an entry lasts until the table next changes. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,15 +13,17 @@
 /* The first member of every entry. */
 struct table_link {
     uintptr_t key;
-    size_t next; /* in the bucket: an index plus 1, or 0 */
+    uint32_t next;  /* in the bucket: an index plus 1, or 0 */
+    uint32_t index; /* its own */
 };
 
 struct table {
     size_t entry_bytes;
     size_t count;
+    size_t settled;  /* the entries before this one are about old objects */
     size_t capacity; /* of both arrays: 0 or a power of two */
     char *entries;
-    size_t *buckets;
+    uint32_t *buckets;
 };
 
 #define TABLE_OF(type) ((struct table){.entry_bytes = sizeof(type)})
@@ -31,9 +33,15 @@ static inline void *precise_table_at(const struct table *table, size_t index)
     return table->entries + index * table->entry_bytes;
 }
 
-static inline size_t precise_table_index(const struct table *table, const void *entry)
+static inline size_t precise_table_index(const void *entry)
 {
-    return (size_t)((const char *)entry - table->entries) / table->entry_bytes;
+    return ((const struct table_link *)entry)->index;
+}
+
+/* For when no object is young. */
+static inline void precise_table_settle(struct table *table)
+{
+    table->settled = table->count;
 }
 
 void *precise_table_find(const struct table *table, uintptr_t key);

@@ -1,10 +1,6 @@
 #include "collector/precise/verify.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-
-#include "collector/precise/os.h"
-#include "collector/precise/pins.h"
 
 static const char out_of_memory[] = "there is not enough memory to verify the heap";
 
@@ -15,9 +11,9 @@ struct seen {
 };
 
 struct verifier {
-    struct table seen;      /* also the queue */
-    struct island *islands; /* by rising address, once for each resident */
-    struct seen owner;      /* of the slots being visited: all zero for roots */
+    struct thread *thread; /* that gets the fault */
+    struct table seen;     /* also the queue */
+    struct seen owner;     /* of the slots being visited: all zero for roots */
     bool owner_needs_barrier;
     const char *fault;
 };
@@ -27,71 +23,36 @@ static void report(struct precise_heap *heap, const void *slot, const char *prob
     struct verifier *verifier = heap->verifier;
     void *value = (void *)*(const tracegc_slot *)slot;
     uintptr_t owner = verifier->owner.link.key;
+    struct thread *thread = verifier->thread;
     if (owner)
-        snprintf(heap->fault, sizeof heap->fault, "%s: %p, at offset %td of object %p", problem,
+        snprintf(thread->fault, sizeof thread->fault, "%s: %p, at offset %td of object %p", problem,
                  value, (ptrdiff_t)((uintptr_t)slot - owner), (void *)verifier->owner.value);
     else
-        snprintf(heap->fault, sizeof heap->fault, "%s: %p, in the root at %p", problem, value,
+        snprintf(thread->fault, sizeof thread->fault, "%s: %p, in the root at %p", problem, value,
                  slot);
-    verifier->fault = heap->fault;
-}
-
-static int by_start(const void *left, const void *right)
-{
-    const char *first = ((const struct island *)left)->start;
-    const char *second = ((const struct island *)right)->start;
-    return (first > second) - (first < second);
-}
-
-static int by_containment(const void *address, const void *element)
-{
-    const struct island *island = element;
-    if ((const char *)address < island->start)
-        return -1;
-    return (const char *)address >= island->start + island->bytes;
-}
-
-static bool sort_islands(struct verifier *verifier, const struct table *fixed)
-{
-    verifier->islands = calloc(fixed->count + 1, sizeof *verifier->islands);
-    if (!verifier->islands)
-        return false;
-    for (size_t index = 0; index < fixed->count; index++) {
-        const struct fixed_object *object = precise_table_at(fixed, index);
-        verifier->islands[index] = *object->island;
-    }
-    qsort(verifier->islands, fixed->count, sizeof *verifier->islands, by_start);
-    return true;
-}
-
-static bool maps(const struct space *space, uintptr_t address)
-{
-    return address - (uintptr_t)space->start < space->max_bytes;
+    verifier->fault = thread->fault;
 }
 
 /* What is wrong with an address at which the heap has no object, or NULL if it is not ours. */
 static const char *judge_stray(const struct precise_heap *heap, uintptr_t address)
 {
-    if (maps(&heap->space, address) || maps(&heap->spare, address) ||
-        maps(&heap->nursery, address) || precise_quarantine_holds(&heap->quarantine, address))
+    const struct block *block = precise_blocks_find(&heap->blocks, address);
+    if (!block)
+        return NULL;
+    if (block->kind == BLOCK_EMPTY)
         return "stale reference, which was not in a root or traced slot when its object moved";
-    if (address && bsearch((const void *)address, heap->verifier->islands, heap->fixed.table.count,
-                           sizeof(struct island), by_containment))
-        return "interior pointer, or stale reference, among large or pinned objects";
-    return NULL;
+    return "interior pointer, or stale reference, in a large object";
 }
 
 /* The most that an object at `address` can measure, or 0 if none can begin there. */
 static size_t bound_of(const struct precise_heap *heap, uintptr_t address)
 {
     if (heap->options.debug & TRACEGC_DEBUG_VERIFY)
-        return precise_identities_get(&heap->sizes, address);
-    const struct fixed_object *fixed = precise_table_find(&heap->fixed.table, address);
-    if (fixed)
-        return fixed->bytes;
-    const struct space *space =
-        precise_space_holds(&heap->space, address) ? &heap->space : &heap->nursery;
-    return address % 8 ? 0 : (uintptr_t)space->start + space->used_bytes - address;
+        return precise_identities_size(&heap->identities, address);
+    const struct block *block = precise_blocks_find(&heap->blocks, address);
+    if (block->kind == BLOCK_LARGE)
+        return block->bytes;
+    return address % 8 ? 0 : BLOCK_BYTES - address % BLOCK_BYTES;
 }
 
 static const char *judge_reference(struct precise_heap *heap, const void *slot, uintptr_t address)
@@ -100,14 +61,14 @@ static const char *judge_reference(struct precise_heap *heap, const void *slot, 
     tracegc_value value = *(const tracegc_slot *)slot;
     size_t bound = bound_of(heap, address);
     if (!bound)
-        return "interior pointer";
-    size_t bytes = precise_heap_size(heap, value);
+        return "interior pointer, or stale reference";
+    size_t bytes = tracegc_loop_round(heap->model.size((const void *)address, value - address));
     if (!bytes || bytes > bound)
         return "the model gives a size beyond what was allocated";
 
     /* [old-young-noted] */
-    if (verifier->owner_needs_barrier && precise_space_holds(&heap->nursery, address) &&
-        !precise_table_find(&heap->roots.remembered, (uintptr_t)slot))
+    if (verifier->owner_needs_barrier && precise_nursery_holds(&heap->nursery, address) &&
+        !precise_roots_remembers(heap, slot))
         return "missed write barrier, for a young reference in an old object";
 
     struct seen *seen = precise_table_find_or_add(&verifier->seen, address);
@@ -140,55 +101,71 @@ void precise_verify_slot(struct precise_heap *heap, const void *slot)
         report(heap, slot, problem);
 }
 
-static bool needs_barrier(const struct precise_heap *heap, uintptr_t address)
+/* A reference to an object of one word has the type of a root's address, so it compiles as one.
+ * The slot of an object that cannot move is a sound root, if an odd one. */
+static void check_scopes(struct precise_heap *heap, const struct tracegc_scope *scope,
+                         bool any_pins)
 {
-    if (heap->roots.remembered_is_partial || precise_space_holds(&heap->nursery, address))
-        return false;
-    const struct fixed_object *fixed = precise_table_find(&heap->fixed.table, address);
-    return !fixed || precise_table_index(&heap->fixed.table, fixed) < heap->fixed.settled;
-}
-
-static void check_reserve(const struct precise_heap *heap)
-{
-    /* [reserve-held] */
-    size_t bytes = heap->capacity_bytes;
-    if (precise_heap_small_bytes(heap) > bytes || bytes > heap->space.max_bytes ||
-        bytes > heap->spare.max_bytes || bytes + TRACEGC_LARGE_BYTES > heap->work_bytes)
-        heap->verifier->fault = "the reserve is too small for a collection";
+    for (; scope; scope = scope->outer) {
+        for (size_t index = 0; index < scope->count; index++) {
+            uintptr_t slot = (uintptr_t)scope->slots[index];
+            const struct block *block = precise_blocks_find(&heap->blocks, slot);
+            if (!slot || (block && block->kind <= BLOCK_MOVABLE && !any_pins))
+                heap->verifier->fault =
+                    "TRACEGC_ROOTS was given a reference, and not the address of its variable";
+        }
+    }
 }
 
 static void walk(struct precise_heap *heap)
 {
     struct verifier *verifier = heap->verifier;
-    check_reserve(heap);
-    precise_roots_visit(heap);
-    precise_pins_visit(heap);
-    precise_finalizers_visit_due(heap);
-    precise_finalizers_visit_waiting(heap);
+    struct tracegc_tracer tracer = precise_worker_root_tracer(heap->team.workers);
+    /* [stack-held] */
+    if (precise_heap_small_bytes(heap) > heap->team.workers->memory_bytes)
+        verifier->fault = "the stack is too small for a collection";
+    bool any_pins = precise_pins_visit(heap, &tracer, true);
+    for (struct thread *thread = &heap->threads.first; thread; thread = thread->next)
+        check_scopes(heap, thread->public.scope, any_pins);
+    if (verifier->fault)
+        return;
+    precise_roots_visit(heap, &tracer);
+    precise_finalizers_visit(&heap->finalizers.due, &tracer, 0);
+    /* A collection may yet bring these back. */
+    precise_finalizers_visit(&heap->finalizers.waiting, &tracer, 0);
     for (size_t index = 0; index < verifier->seen.count && !verifier->fault; index++) {
         verifier->owner = *(struct seen *)precise_table_at(&verifier->seen, index);
-        verifier->owner_needs_barrier = needs_barrier(heap, verifier->owner.link.key);
-        precise_heap_trace(heap, verifier->owner.value);
+        verifier->owner_needs_barrier =
+            !precise_nursery_holds(&heap->nursery, verifier->owner.link.key) &&
+            !precise_table_find(&heap->roots.newborn, verifier->owner.value);
+        precise_heap_trace(heap, &tracer, verifier->owner.value);
     }
+}
+
+static const char *verify(struct thread *thread)
+{
+    struct verifier verifier = {thread, .seen = TABLE_OF(struct seen)};
+    thread->heap->verifier = &verifier;
+    walk(thread->heap);
+    thread->heap->verifier = NULL;
+    precise_table_free(&verifier.seen);
+    return verifier.fault;
 }
 
 const char *tracegc_heap_verify(struct tracegc_heap *public)
 {
-    struct precise_heap *heap = precise_heap_enter(public);
-    struct verifier verifier = {.seen = TABLE_OF(struct seen)};
-    if (!sort_islands(&verifier, &heap->fixed.table))
-        return out_of_memory;
-    heap->verifier = &verifier;
-    walk(heap);
-    heap->verifier = NULL;
-    precise_table_free(&verifier.seen);
-    free(verifier.islands);
-    return verifier.fault;
+    struct precise_heap *heap = precise_heap_lock(public);
+    struct thread *thread = precise_thread_of(public);
+    precise_threads_stop(thread);
+    const char *fault = verify(thread);
+    precise_threads_resume(heap);
+    precise_heap_unlock(heap);
+    return fault;
 }
 
-void precise_verify_or_die(struct precise_heap *heap)
+void precise_verify_or_die(struct thread *thread)
 {
-    const char *fault = tracegc_heap_verify(&heap->public);
+    const char *fault = verify(thread);
     if (fault && fault != out_of_memory)
         precise_os_die(fault);
 }

@@ -3,10 +3,11 @@
 #include "collector/precise/cycle.h"
 
 struct ephemeron {
-    struct table_link link; /* keyed by the address of the awaited key */
+    struct table_link link; /* keyed by the address that the key had */
     tracegc_slot *key_slot;
     tracegc_slot *value_slot;
     size_t next_awake;
+    bool woken;
 };
 
 void precise_weak_init(struct weak_slots *weak)
@@ -21,52 +22,98 @@ void precise_weak_free(struct weak_slots *weak)
     precise_table_free(&weak->ephemerons);
 }
 
-/* The verifier takes weak slots for strong ones, since the program can read them. */
-bool tracegc_visit_weak_slow(struct tracegc_heap *public, void *slot)
+/* Settles the slot if its object is known to survive. Others' marks cannot be read as they work. */
+static bool survives(const struct worker *worker, void *slot)
 {
-    struct precise_heap *heap = precise_heap_of(public);
-    return !heap->verifier && (precise_cycle_follow(heap, slot) ||
-                               precise_table_add(&heap->weak.slots, (uintptr_t)slot));
+    struct precise_heap *heap = worker->heap;
+    uintptr_t address = precise_heap_address(heap, *(tracegc_slot *)slot);
+    return address - worker->cycle.start >= worker->cycle.bytes ||
+           (!heap->team.shared && precise_cycle_follow(heap, slot));
+}
+
+/* The verifier takes weak slots for strong ones, since the program can read them. */
+bool tracegc_visit_weak_slow(struct tracegc_heap *tracers_heap, void *slot)
+{
+    const struct worker *worker = precise_worker_of(tracers_heap);
+    struct precise_heap *heap = worker->heap;
+    if (heap->verifier)
+        return false;
+    if (survives(worker, slot))
+        return true;
+    precise_team_lock(&heap->team);
+    bool listed = precise_table_add(&heap->weak.slots, (uintptr_t)slot);
+    precise_team_unlock(&heap->team);
+    return listed;
+}
+
+bool tracegc_visit_ephemeron_slow(struct tracegc_heap *tracers_heap, void *key_slot,
+                                  void *value_slot)
+{
+    const struct worker *worker = precise_worker_of(tracers_heap);
+    struct precise_heap *heap = worker->heap;
+    /* With its key alive, an ephemeron is two ordinary slots. */
+    if (heap->verifier || survives(worker, key_slot))
+        return false;
+    uintptr_t key = precise_heap_address(heap, *(tracegc_slot *)key_slot);
+    precise_team_lock(&heap->team);
+    struct ephemeron *ephemeron = precise_table_add(&heap->weak.ephemerons, key);
+    if (ephemeron) {
+        ephemeron->key_slot = key_slot;
+        ephemeron->value_slot = value_slot;
+    }
+    precise_team_unlock(&heap->team);
+    return ephemeron != NULL;
 }
 
 static void wake(struct weak_slots *weak, struct ephemeron *ephemeron)
 {
+    if (ephemeron->woken)
+        return;
+    ephemeron->woken = true;
     ephemeron->next_awake = weak->first_awake;
-    weak->first_awake = precise_table_index(&weak->ephemerons, ephemeron) + 1;
+    weak->first_awake = precise_table_index(ephemeron) + 1;
 }
 
-bool tracegc_visit_ephemeron_slow(struct tracegc_heap *public, void *key_slot, void *value_slot)
+void tracegc_reach_slow(struct tracegc_heap *tracers_heap, uintptr_t address)
 {
-    struct precise_heap *heap = precise_heap_of(public);
-    /* With its key alive, an ephemeron is two ordinary slots. */
-    if (heap->verifier || precise_cycle_follow(heap, key_slot))
-        return false;
-    uintptr_t key = precise_heap_address(heap, *(tracegc_slot *)key_slot);
-    struct ephemeron *ephemeron = precise_table_add(&heap->weak.ephemerons, key);
-    if (!ephemeron)
-        return false;
-    ephemeron->key_slot = key_slot;
-    ephemeron->value_slot = value_slot;
-    precise_cycle_mark(heap, key, TRACEGC_MARK_AWAITED);
-    return true;
+    struct precise_heap *heap = precise_worker_of(tracers_heap)->heap;
+    struct table *ephemerons = &heap->weak.ephemerons;
+    precise_team_lock(&heap->team);
+    for (struct ephemeron *ephemeron = precise_table_find(ephemerons, address); ephemeron;
+         ephemeron = precise_table_find_next(ephemerons, ephemeron))
+        wake(&heap->weak, ephemeron);
+    precise_team_unlock(&heap->team);
 }
 
-void precise_weak_wake(struct weak_slots *weak, uintptr_t key)
-{
-    for (struct ephemeron *ephemeron = precise_table_find(&weak->ephemerons, key); ephemeron;
-         ephemeron = precise_table_find_next(&weak->ephemerons, ephemeron))
-        wake(weak, ephemeron);
-}
-
-bool precise_weak_visit_next(struct precise_heap *heap)
+/* The value slot of an ephemeron that is awake, or NULL. */
+static void *next_awake(struct precise_heap *heap)
 {
     struct weak_slots *weak = &heap->weak;
-    if (!weak->first_awake)
-        return false;
-    const struct ephemeron *ephemeron = precise_table_at(&weak->ephemerons, weak->first_awake - 1);
-    weak->first_awake = ephemeron->next_awake;
-    tracegc_visit_slow(&heap->public, ephemeron->value_slot);
-    return true;
+    void *slot = NULL;
+    precise_team_lock(&heap->team);
+    if (weak->first_awake) {
+        const struct ephemeron *awake = precise_table_at(&weak->ephemerons, weak->first_awake - 1);
+        weak->first_awake = awake->next_awake;
+        slot = awake->value_slot;
+    }
+    precise_team_unlock(&heap->team);
+    return slot;
+}
+
+bool precise_weak_visit_awake(struct precise_heap *heap)
+{
+    struct weak_slots *weak = &heap->weak;
+    for (; weak->judged < weak->ephemerons.count; weak->judged++) {
+        struct ephemeron *ephemeron = precise_table_at(&weak->ephemerons, weak->judged);
+        if (precise_cycle_survivor(heap, ephemeron->link.key))
+            wake(weak, ephemeron);
+        else
+            precise_cycle_await(heap, ephemeron->link.key, true);
+    }
+    bool any = weak->first_awake;
+    for (void *slot; (slot = next_awake(heap));)
+        precise_worker_feed(heap->team.workers, slot);
+    return any;
 }
 
 void precise_weak_clear_slots(struct precise_heap *heap)
@@ -84,8 +131,11 @@ void precise_weak_clear_ephemerons(struct precise_heap *heap)
 {
     for (size_t index = 0; index < heap->weak.ephemerons.count; index++) {
         const struct ephemeron *ephemeron = precise_table_at(&heap->weak.ephemerons, index);
-        if (!precise_cycle_follow(heap, ephemeron->key_slot))
+        if (!precise_cycle_follow(heap, ephemeron->key_slot)) {
             *ephemeron->key_slot = *ephemeron->value_slot = heap->model.cleared;
+            precise_cycle_await(heap, ephemeron->link.key, false);
+        }
     }
     precise_table_clear(&heap->weak.ephemerons);
+    heap->weak.judged = 0;
 }

@@ -1,20 +1,23 @@
-/* A precise, copying heap for programs that can say where their pointers are. It does not replace
- * malloc. Link with -ltracegc-precise. docs/precise.md is the guide, and precise_model.h defines
- * values, slots and the model.
+/* A precise, moving heap for programs that can say where their pointers are. It does not replace
+ * malloc. Link with -ltracegc-precise. docs/precise.md is the guide, precise_model.h defines
+ * values, slots and the model, and precise_handles.h has classes for C++.
  *
- * Objects move, in tracegc_new, tracegc_heap_collect, tracegc_heap_collect_young and the
- * finalizers that call them, and nowhere else. A reference that is used after one of those calls
- * must have been in a root, or in an object that a root leads to. Interior pointers are not
- * references.
+ * Objects move at safepoints, and nowhere else. Those are tracegc_new, tracegc_new_fixed, the two
+ * functions that collect, and the finalizers that call any of these. In a shared heap so are
+ * tracegc_safepoint, tracegc_heap_verify and the time that a thread spends stepped out. A reference
+ * that is used after a safepoint must have been in a root, or in an object that a root leads to.
+ * Interior pointers are not references.
  *
- * A heap belongs to one thread at a time. Heaps share nothing, and a reference from one heap to
- * another is neither followed nor updated. Exhausted memory is a return value and leaves the heap
- * whole. Misuse, where it is noticed, writes one line to standard error and aborts. */
+ * A `struct tracegc_heap *` is for one thread at a time, and tracegc_thread_attach gives another
+ * thread its own. Heaps share nothing, and a reference from one heap to another is neither followed
+ * nor updated. Exhausted memory is a return value and leaves the heap whole. Misuse, where it is
+ * noticed, writes one line to standard error and aborts. */
 #ifndef TRACEGC_PRECISE_H
 #define TRACEGC_PRECISE_H
 
 #include "precise_copy.h"
 #include "precise_model.h"
+#include "precise_root_types.h"
 #include "version.h"
 
 #ifdef __cplusplus
@@ -23,7 +26,8 @@ extern "C" {
 
 /* Heaps */
 
-/* The part of a heap that inline code reads. The fields belong to the library. */
+/* The part of a thread's access to a heap that inline code reads. The fields belong to the library.
+ */
 struct tracegc_heap {
     char *cursor;
     char *limit;
@@ -31,6 +35,13 @@ struct tracegc_heap {
     uintptr_t address_mask;
     uintptr_t young_start;
     size_t young_bytes;
+    int stop_requested;
+};
+
+/* What a full collection does with the small objects that survive. */
+enum tracegc_mode {
+    TRACEGC_COPYING, /* copies them all, which lays them out in order and needs room for both */
+    TRACEGC_IN_PLACE /* marks them where they lie, and copies only out of sparse blocks */
 };
 
 enum {
@@ -46,31 +57,37 @@ struct tracegc_heap_options {
     /* Called in each collection to visit a VM's registers and call stack. */
     void (*visit_roots)(struct tracegc_tracer *tracer, void *data);
     void *roots_data;
-    /* Room for objects over live data, after a full collection. Above 1; the default is 2. */
+    /* Room for objects over live data, after a full collection. Above 1. The default is 2, which
+     * for TRACEGC_IN_PLACE falls to 1.3 as the live data grows from 256 MiB to 850. */
     double ratio;
     /* The room for objects never shrinks below this. The default is 1 MiB. */
     size_t min_bytes;
-    /* Bounds all spaces together, so small objects, which need room for a copy, get half. */
+    /* Bounds the memory for objects. With TRACEGC_COPYING small objects get half of it. */
     size_t limit_bytes;
     /* Turns on generations, and with them the need for tracegc_write. */
     size_t nursery_bytes;
     enum tracegc_order order;
-    unsigned debug;        /* TRACEGC_DEBUG_ flags */
-    uintptr_t reserved[9]; /* zero */
+    unsigned debug; /* TRACEGC_DEBUG_ flags */
+    enum tracegc_mode mode;
+    /* The most threads that trace at once, up to 64. The default is 1, or for TRACEGC_IN_PLACE the
+     * number of processors, up to 8. */
+    unsigned workers;
+    uintptr_t reserved[8]; /* zero */
 };
 
 struct tracegc_heap_stats {
     uint64_t used_bytes;  /* in objects, dead or alive */
     uint64_t free_bytes;  /* can be allocated before the next collection */
     uint64_t live_bytes;  /* survived the last full collection */
-    uint64_t fixed_bytes; /* the part of used_bytes that is pages of large and pinned objects */
-    uint64_t held_bytes;  /* memory that the spaces have used and not given back */
+    uint64_t fixed_bytes; /* the part of used_bytes that is large and fixed objects */
+    uint64_t held_bytes;  /* memory that objects have used and that is not given back */
     uint64_t full_collections;
     uint64_t young_collections;
     uint64_t copied_bytes;
-    uint64_t total_pause_ns;
+    uint64_t total_pause_ns; /* from the request to stop the threads */
     uint64_t max_pause_ns;
-    uint64_t reserved[6];
+    uint64_t external_bytes; /* as given to tracegc_set_external */
+    uint64_t reserved[5];
 };
 
 /* Copies the model and the options, which may be NULL. Returns NULL with errno set to ENOMEM, or
@@ -78,11 +95,11 @@ struct tracegc_heap_stats {
 TRACEGC_PRECISE_API struct tracegc_heap *
 tracegc_heap_create(const struct tracegc_model *model, const struct tracegc_heap_options *options);
 
-/* Runs every remaining finalizer, then frees the heap. NULL is allowed, and so is a call from
- * inside a block with TRACEGC_ROOTS. */
+/* Runs every remaining finalizer, then frees the heap. Every attached thread must have detached.
+ * NULL is allowed, and so is a call from inside a block with TRACEGC_ROOTS. */
 TRACEGC_PRECISE_API void tracegc_heap_destroy(struct tracegc_heap *heap);
 
-/* Collects the whole heap. Returns false, with nothing moved, if memory is too short to start. */
+/* Collects the whole heap. Returns true: objects that there is no memory to copy stay in place. */
 TRACEGC_PRECISE_API bool tracegc_heap_collect(struct tracegc_heap *heap);
 
 /* The same for the nursery alone. Without generations it collects the whole heap. */
@@ -95,6 +112,34 @@ TRACEGC_PRECISE_API void tracegc_heap_get_stats(struct tracegc_heap *heap,
  * Under TRACEGC_DEBUG_VERIFY it knows every object's bounds, and so finds all interior pointers.
  * Returns NULL, or the first fault as text that lasts until the next call on this heap. */
 TRACEGC_PRECISE_API const char *tracegc_heap_verify(struct tracegc_heap *heap);
+
+/* Threads. A collection waits until every thread is at a safepoint or has stepped out. */
+
+/* Returns the pointer through which the calling thread uses the heap that `heap` belongs to, or
+ * NULL with errno set to ENOMEM. `visit_roots`, which may be NULL, is called in each collection, on
+ * whichever thread collects. The call may wait for a collection, so a caller that is attached
+ * already must have stepped out. */
+TRACEGC_PRECISE_API struct tracegc_heap *
+tracegc_thread_attach(struct tracegc_heap *heap,
+                      void (*visit_roots)(struct tracegc_tracer *tracer, void *data), void *data);
+
+/* Frees what tracegc_thread_attach returned. The thread's objects, pins and added roots stay. */
+TRACEGC_PRECISE_API void tracegc_thread_detach(struct tracegc_heap *heap);
+
+/* Bracket anything that may block. In between, collections go ahead, and the thread must not touch
+ * the heap, its own roots, or any object but the plain bytes of one that cannot move. Both keep
+ * errno. */
+TRACEGC_PRECISE_API void tracegc_step_out(struct tracegc_heap *heap);
+TRACEGC_PRECISE_API void tracegc_step_in(struct tracegc_heap *heap);
+
+TRACEGC_PRECISE_API void tracegc_safepoint_slow(struct tracegc_heap *heap);
+
+/* Lets another thread's collection run. For loops that may go on for long without allocating. */
+TRACEGC_INLINE_API void tracegc_safepoint(struct tracegc_heap *heap)
+{
+    if (__builtin_expect(__atomic_load_n(&heap->stop_requested, __ATOMIC_RELAXED), 0))
+        tracegc_safepoint_slow(heap);
+}
 
 /* Allocation */
 
@@ -120,10 +165,14 @@ TRACEGC_INLINE_API void *tracegc_new(struct tracegc_heap *heap, uintptr_t tag, s
     return object;
 }
 
+/* The same for an object that never moves. It dies like any other, but only in a full collection.
+ */
+TRACEGC_PRECISE_API void *tracegc_new_fixed(struct tracegc_heap *heap, uintptr_t tag, size_t bytes);
+
 TRACEGC_PRECISE_API void tracegc_write_slow(struct tracegc_heap *heap, void *slot);
 
 /* Stores `value` in a slot of one of the heap's objects. With generations, every store of a
- * reference must be made this way, except in the object that tracegc_new has just returned. */
+ * reference must be made this way, except in an object made since the thread's last safepoint. */
 TRACEGC_INLINE_API void tracegc_write(struct tracegc_heap *heap, void *slot, tracegc_value value)
 {
     uintptr_t start = heap->young_start;
@@ -176,11 +225,13 @@ TRACEGC_ALWAYS_INLINE void tracegc_scope_leave(const struct tracegc_scope *scope
     *scope->innermost = scope->outer;
 }
 
-/* TRACEGC_ROOTS(heap, &a, &b) makes roots of initialized variables until the block ends. */
+/* TRACEGC_ROOTS(heap, &a, &b) makes roots of initialized variables until the block ends. An
+ * argument that does not point to one word does not compile. */
 #define TRACEGC_ROOTS(heap, ...) TRACEGC_ROOTS_NUMBERED(__COUNTER__, heap, __VA_ARGS__)
 #define TRACEGC_ROOTS_NUMBERED(n, heap, ...) TRACEGC_ROOTS_DECLARE(n, heap, __VA_ARGS__)
 #define TRACEGC_ROOTS_DECLARE(n, heap, ...) \
     volatile void *const tracegc_slots_##n[] = {__VA_ARGS__}; \
+    TRACEGC_CHECK_ROOT_TYPES(tracegc_checked_##n, __VA_ARGS__); \
     __attribute__((cleanup(tracegc_scope_leave))) struct tracegc_scope tracegc_scope_##n = { \
         NULL, NULL, tracegc_slots_##n, sizeof tracegc_slots_##n / sizeof(void *)}; \
     __attribute__((unused)) const bool tracegc_entered_##n = \
@@ -192,7 +243,7 @@ TRACEGC_PRECISE_API bool tracegc_heap_add_roots(struct tracegc_heap *heap, void 
                                                 size_t count);
 TRACEGC_PRECISE_API void tracegc_heap_remove_roots(struct tracegc_heap *heap, void *slots);
 
-/* Pins, hashes and finalizers. None of these moves an object. */
+/* Pins, hashes, finalizers and external memory. None of these moves an object. */
 
 /* Keeps the object alive and where it is, until as many calls of tracegc_unpin. Returns false if
  * memory is exhausted. Both ignore a value that is not a reference. */
@@ -216,6 +267,12 @@ TRACEGC_PRECISE_API bool tracegc_set_finalizer(struct tracegc_heap *heap, traceg
 /* Runs the finalizers that are due, each once and in no set order, and returns how many. A
  * collection never runs them itself. */
 TRACEGC_PRECISE_API size_t tracegc_run_finalizers(struct tracegc_heap *heap);
+
+/* Says how much memory outside the heap the object now holds. That brings collections on as if it
+ * were part of the object, but does not count against the limit. It is forgotten once nothing leads
+ * to the object. Returns false if memory is exhausted or `value` is not a reference. */
+TRACEGC_PRECISE_API bool tracegc_set_external(struct tracegc_heap *heap, tracegc_value value,
+                                              size_t bytes);
 
 #ifdef __cplusplus
 }

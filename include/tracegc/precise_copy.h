@@ -1,9 +1,10 @@
-/* The copying loop, which TRACEGC_MODEL compiles into the program around its own size and trace
+/* The tracing loop, which TRACEGC_MODEL compiles into the program around its own size and trace
  * functions. Include <tracegc/precise.h>, and use nothing from here but that macro.
  *
- * Each word of a from-space has a two-bit mark on the side, so an object needs no header and may
- * hold any bits. Once an object is marked as forwarded, its first word is the address of its copy.
- * To-space and the work area are secured before the loop starts, so it cannot fail. */
+ * Each word of a block has two marks on the side, so an object needs no header and may hold any
+ * bits. A reached object is copied if its block is being emptied and there is room for the copy,
+ * and is otherwise kept where it lies, so the loop cannot fail. Only one worker at a time has a
+ * block in its cache, so marking and copying need no atomic instruction. */
 #ifndef TRACEGC_PRECISE_COPY_H
 #define TRACEGC_PRECISE_COPY_H
 
@@ -13,7 +14,7 @@
 extern "C" {
 #endif
 
-/* Defines `static const struct tracegc_model name` from designated initializers, with a copying
+/* Defines `static const struct tracegc_model name` from designated initializers, with a tracing
  * loop that calls the model's functions directly, or inlines them. */
 #define TRACEGC_MODEL(name, ...) \
     static void tracegc_copy_##name(struct tracegc_cycle *tracegc_cycle_, void *tracegc_slot_); \
@@ -29,39 +30,56 @@ extern "C" {
 
 enum tracegc_order {
     TRACEGC_DEPTH_FIRST,  /* an object, then all that its first slot reaches, and so on */
-    TRACEGC_BREADTH_FIRST /* Cheney's scan */
+    TRACEGC_BREADTH_FIRST /* the order of Cheney's scan */
 };
 
-enum tracegc_mark {
-    TRACEGC_MARK_NONE,
-    TRACEGC_MARK_FORWARDED,
-    TRACEGC_MARK_PINNED,
-    TRACEGC_MARK_AWAITED /* not reached yet, and the key of an ephemeron */
+enum {
+    /* Of everything in this file. The library replaces a loop of another version with its own. */
+    TRACEGC_LOOP_VERSION = 2,
+    TRACEGC_LOOP_BLOCK_BYTES = 65536,
+    TRACEGC_LOOP_CACHED_BLOCKS = 512
 };
 
-struct tracegc_from_space {
-    uintptr_t start;
-    size_t bytes;
-    unsigned char *marks;
+/* A bit for each of 64 words. Both bits at once mean a key that an ephemeron is waiting for. */
+struct tracegc_mark_bits {
+    uint64_t kept;  /* the word is part of an object that stays */
+    uint64_t moved; /* the word began an object, and now holds the address of its copy */
 };
 
+struct tracegc_marks {
+    size_t kept_bytes;
+    bool moves;
+    bool young;
+    struct tracegc_mark_bits bits[TRACEGC_LOOP_BLOCK_BYTES / 8 / 64];
+};
+
+struct tracegc_cached_block {
+    uintptr_t number;            /* its address over its size */
+    struct tracegc_marks *marks; /* NULL if the collection does not judge it */
+};
+
+/* One worker's part in a collection. */
 struct tracegc_cycle {
-    struct tracegc_heap *heap;
+    unsigned version;
+    struct tracegc_heap *worker; /* only ever passed back to the library */
     enum tracegc_order order;
-    struct tracegc_from_space from[2];
-    uintptr_t fixed_start; /* a range around all the objects that are marked in place */
-    size_t fixed_bytes;
-    char *free; /* where the next copy goes */
-    char *scan; /* breadth-first: the first copy that has not been traced */
-    void **stack;
-    void **stack_end;
-    tracegc_value *queue; /* breadth-first with tags: the copies that have not been traced */
-    size_t queue_head;
-    size_t queue_tail;
+    uintptr_t start; /* a range around all that the collection judges */
+    size_t bytes;
+    void **bottom, **top, **end; /* the slots that wait their turn */
+    char *cursor, *limit;        /* where copies go */
+    size_t steps;                /* the loop returns after this many slots */
+    struct tracegc_cached_block cache[TRACEGC_LOOP_CACHED_BLOCKS];
 };
 
-/* Reports a reference to what may be a fixed object or an awaited key. */
-TRACEGC_PRECISE_API void tracegc_reach_slow(struct tracegc_heap *heap, uintptr_t address);
+/* Takes a slot whose object's block is not cached. Returns a slot to go on with, or NULL. */
+TRACEGC_PRECISE_API void *tracegc_loop_miss(struct tracegc_heap *worker, void *slot,
+                                            tracegc_value value);
+/* Moves the cursor to room for a copy. Returns false if the object is to stay. */
+TRACEGC_PRECISE_API bool tracegc_loop_refill(struct tracegc_heap *worker, size_t bytes);
+/* Reports a slot whose object stays in the nursery. */
+TRACEGC_PRECISE_API void tracegc_loop_remember(struct tracegc_heap *worker, void *slot);
+/* Reports that an awaited key has been reached. */
+TRACEGC_PRECISE_API void tracegc_reach_slow(struct tracegc_heap *worker, uintptr_t address);
 
 /* Objects take whole words, and at least the one that a forwarding address needs. */
 TRACEGC_ALWAYS_INLINE size_t tracegc_loop_round(size_t bytes)
@@ -69,16 +87,16 @@ TRACEGC_ALWAYS_INLINE size_t tracegc_loop_round(size_t bytes)
     return bytes ? (bytes + 7) & ~(size_t)7 : 8;
 }
 
-/* Returns the byte with the mark of `address` at bit `*shift`, or NULL outside the from-spaces. */
-TRACEGC_ALWAYS_INLINE unsigned char *tracegc_loop_mark(const struct tracegc_cycle *cycle,
-                                                       uintptr_t address, unsigned *shift)
+TRACEGC_ALWAYS_INLINE struct tracegc_cached_block *tracegc_loop_cached(struct tracegc_cycle *cycle,
+                                                                       uintptr_t address)
 {
-    *shift = (unsigned)(address / 8 % 4 * 2);
-    if (address - cycle->from[0].start < cycle->from[0].bytes)
-        return cycle->from[0].marks + (address - cycle->from[0].start) / 32;
-    if (address - cycle->from[1].start < cycle->from[1].bytes)
-        return cycle->from[1].marks + (address - cycle->from[1].start) / 32;
-    return NULL;
+    return &cycle->cache[address / TRACEGC_LOOP_BLOCK_BYTES % TRACEGC_LOOP_CACHED_BLOCKS];
+}
+
+TRACEGC_ALWAYS_INLINE struct tracegc_mark_bits *tracegc_loop_bits(struct tracegc_marks *marks,
+                                                                  uintptr_t address)
+{
+    return &marks->bits[address % TRACEGC_LOOP_BLOCK_BYTES / 8 / 64];
 }
 
 /* Most objects are a few words, for which two overlapping moves beat a call. */
@@ -94,47 +112,77 @@ TRACEGC_ALWAYS_INLINE void tracegc_loop_move(char *to, const char *from, size_t 
     }
 }
 
-/* Points the slot at the copy of its object. Returns the new value if this call made the copy and
- * the copy needs tracing, and otherwise 0. */
-TRACEGC_ALWAYS_INLINE tracegc_value tracegc_loop_forward(struct tracegc_cycle *cycle,
-                                                         const struct tracegc_model *model,
-                                                         void *slot)
+/* Marks every word, so that the holes between objects show without a look at any object. */
+TRACEGC_ALWAYS_INLINE void tracegc_loop_keep(struct tracegc_mark_bits *bits, size_t first,
+                                             size_t words)
 {
-    tracegc_value value = *(tracegc_slot *)slot;
-    uintptr_t tag = value & model->tag_mask;
-    uintptr_t address = value - tag;
-    unsigned char *marks;
-    unsigned shift, mark;
-    char *copy = cycle->free;
+    for (; __builtin_expect(first + words > 64, 0); words -= 64 - first, first = 0)
+        bits++->kept |= ~(uint64_t)0 << first;
+    bits->kept |= ~(uint64_t)0 >> (64 - words) << first;
+}
+
+/* Copies or keeps the object of a slot, which has `marks`. Returns the slot's new value if this
+ * call was the first to reach the object, and otherwise 0. */
+TRACEGC_ALWAYS_INLINE tracegc_value tracegc_loop_reach(struct tracegc_cycle *cycle,
+                                                       const struct tracegc_model *model,
+                                                       struct tracegc_marks *marks, void *slot,
+                                                       tracegc_value value)
+{
+    uintptr_t tag = value & model->tag_mask, address = value - tag;
+    struct tracegc_mark_bits *bits = tracegc_loop_bits(marks, address);
+    uint64_t bit = (uint64_t)1 << address / 8 % 64;
     size_t bytes;
 
-    if (model->is_immediate && model->is_immediate(value))
-        return 0;
-    marks = tracegc_loop_mark(cycle, address, &shift);
-    if (!marks) {
-        if (address - cycle->fixed_start < cycle->fixed_bytes)
-            tracegc_reach_slow(cycle->heap, address);
-        return 0;
-    }
-    mark = (unsigned)*marks >> shift & 3;
-    if (mark == TRACEGC_MARK_FORWARDED) {
-        *(tracegc_slot *)slot = *(tracegc_slot *)address | tag;
-        return 0;
-    }
-    if (__builtin_expect(mark != TRACEGC_MARK_NONE, 0)) {
-        if (mark == TRACEGC_MARK_PINNED)
+    if ((bits->kept | bits->moved) & bit) {
+        if (!(bits->kept & bit)) {
+            __atomic_store_n((tracegc_slot *)slot, *(tracegc_slot *)address | tag,
+                             __ATOMIC_RELAXED);
             return 0;
-        tracegc_reach_slow(cycle->heap, address);
+        }
+        if (__builtin_expect(!(bits->moved & bit), 1)) {
+            if (marks->young)
+                tracegc_loop_remember(cycle->worker, slot);
+            return 0;
+        }
+        bits->kept ^= bit;
+        bits->moved ^= bit;
+        tracegc_reach_slow(cycle->worker, address);
     }
     bytes = tracegc_loop_round(model->size((const void *)address, tag));
-    tracegc_loop_move(copy, (const char *)address, bytes);
-    cycle->free = copy + bytes;
-    *marks ^= (unsigned char)((mark ^ TRACEGC_MARK_FORWARDED) << shift);
-    *(tracegc_slot *)address = (uintptr_t)copy;
-    *(tracegc_slot *)slot = (uintptr_t)copy | tag;
-    if (model->is_pointer_free && model->is_pointer_free(copy, tag))
-        return 0;
-    return (uintptr_t)copy | tag;
+    if (marks->moves && (__builtin_expect(bytes <= (size_t)(cycle->limit - cycle->cursor), 1) ||
+                         tracegc_loop_refill(cycle->worker, bytes))) {
+        char *copy = cycle->cursor;
+        cycle->cursor = copy + bytes;
+        bits->moved |= bit;
+        tracegc_loop_move(copy, (const char *)address, bytes);
+        *(tracegc_slot *)address = (uintptr_t)copy;
+        __atomic_store_n((tracegc_slot *)slot, (uintptr_t)copy | tag, __ATOMIC_RELAXED);
+        return (uintptr_t)copy | tag;
+    }
+    tracegc_loop_keep(bits, address / 8 % 64, bytes / 8);
+    marks->kept_bytes += bytes;
+    if (__builtin_expect(marks->young, 0))
+        tracegc_loop_remember(cycle->worker, slot);
+    return value;
+}
+
+/* The same for any slot. Two threads may each have remembered it, so two workers may hold it. */
+TRACEGC_ALWAYS_INLINE tracegc_value tracegc_loop_step(struct tracegc_cycle *cycle,
+                                                      const struct tracegc_model *model, void *slot)
+{
+    do {
+        tracegc_value value = __atomic_load_n((tracegc_slot *)slot, __ATOMIC_RELAXED);
+        uintptr_t address = value & ~model->tag_mask;
+        const struct tracegc_cached_block *block = tracegc_loop_cached(cycle, address);
+        if (model->is_immediate && model->is_immediate(value))
+            return 0;
+        if (__builtin_expect(block->number == address / TRACEGC_LOOP_BLOCK_BYTES, 1))
+            return block->marks ? tracegc_loop_reach(cycle, model, block->marks, slot, value) : 0;
+        if (address - cycle->start >= cycle->bytes)
+            return 0;
+        slot = tracegc_loop_miss(cycle->worker, slot, value);
+    } while (slot);
+    return 0;
 }
 
 /* Pushes the slots of the value's object at `top`, and returns the new top. */
@@ -142,95 +190,44 @@ TRACEGC_ALWAYS_INLINE void **tracegc_loop_trace(const struct tracegc_cycle *cycl
                                                 const struct tracegc_model *model,
                                                 tracegc_value value, void **top)
 {
-    struct tracegc_tracer tracer = {top, cycle->stack_end, cycle->heap};
-    model->trace(&tracer, (void *)(value & ~model->tag_mask), value & model->tag_mask);
+    struct tracegc_tracer tracer = {top, cycle->end, cycle->worker};
+    uintptr_t tag = value & model->tag_mask;
+    if (!model->is_pointer_free || !model->is_pointer_free((const void *)(value - tag), tag))
+        model->trace(&tracer, (void *)(value - tag), tag);
     return tracer.top;
 }
 
-/* The stack holds slots, not objects, so a child is copied only when its turn comes. */
-TRACEGC_ALWAYS_INLINE void tracegc_loop_depth_first(struct tracegc_cycle *cycle,
-                                                    const struct tracegc_model *model, void *slot)
+/* Follows `slot`, and then the waiting slots until they or the steps run out. With NULL it only
+ * gives its version. What waits is slots, not objects, so a child is copied when its turn comes. */
+TRACEGC_ALWAYS_INLINE void tracegc_loop_run(struct tracegc_cycle *cycle,
+                                            const struct tracegc_model *model, void *slot)
 {
-    void **top = cycle->stack;
-    for (;; slot = *--top) {
-        tracegc_value value = tracegc_loop_forward(cycle, model, slot);
+    /* Stores to objects may alias anything but a local, which can thus stay in a register. */
+    void **bottom = cycle->bottom, **top = cycle->top;
+    size_t steps = cycle->steps;
+    bool depth_first = cycle->order == TRACEGC_DEPTH_FIRST;
+    if (!slot) {
+        cycle->version = TRACEGC_LOOP_VERSION;
+        return;
+    }
+    for (;; slot = depth_first ? *--top : *bottom++) {
+        tracegc_value value = tracegc_loop_step(cycle, model, slot);
         if (value) {
             void **low = top, **high;
             top = tracegc_loop_trace(cycle, model, value, top);
             /* Reversed, so that slots are popped in the order they were visited. */
-            for (high = top; high - low > 1; low++) {
+            for (high = top; depth_first && high - low > 1; low++) {
                 void *swapped = *--high;
                 *high = *low;
                 *low = swapped;
             }
         }
-        if (top == cycle->stack)
-            return;
+        if (!--steps || top == bottom)
+            break;
     }
-}
-
-TRACEGC_ALWAYS_INLINE void tracegc_loop_enqueue(struct tracegc_cycle *cycle,
-                                                const struct tracegc_model *model, void *slot)
-{
-    tracegc_value value = tracegc_loop_forward(cycle, model, slot);
-    if (model->tag_mask && value)
-        cycle->queue[cycle->queue_tail++] = value;
-}
-
-/* Returns the oldest copy that needs tracing, or 0. To-space is the queue, unless values have
- * tags: an address alone then says nothing of its object, so the values wait on the side. */
-TRACEGC_ALWAYS_INLINE tracegc_value tracegc_loop_dequeue(struct tracegc_cycle *cycle,
-                                                         const struct tracegc_model *model)
-{
-    if (model->tag_mask) {
-        size_t waiting = cycle->queue_tail - cycle->queue_head;
-        /* Sliding down keeps the pages touched in proportion to the longest queue. */
-        if (cycle->queue_head > waiting + 4096) {
-            __builtin_memcpy(cycle->queue, cycle->queue + cycle->queue_head, waiting * 8);
-            cycle->queue_head = 0;
-            cycle->queue_tail = waiting;
-        }
-        return waiting ? cycle->queue[cycle->queue_head++] : 0;
-    }
-    while (cycle->scan != cycle->free) {
-        char *object = cycle->scan;
-        cycle->scan += tracegc_loop_round(model->size(object, 0));
-        if (!model->is_pointer_free || !model->is_pointer_free(object, 0))
-            return (tracegc_value)object;
-    }
-    return 0;
-}
-
-TRACEGC_ALWAYS_INLINE void tracegc_loop_breadth_first(struct tracegc_cycle *cycle,
-                                                      const struct tracegc_model *model)
-{
-    tracegc_value value;
-    while ((value = tracegc_loop_dequeue(cycle, model)) != 0) {
-        void **top = tracegc_loop_trace(cycle, model, value, cycle->stack), **slot;
-        for (slot = cycle->stack; slot != top; slot++)
-            tracegc_loop_enqueue(cycle, model, *slot);
-    }
-}
-
-/* Forwards one root slot, or with NULL copies whatever the roots so far still lead to. */
-TRACEGC_ALWAYS_INLINE void tracegc_loop_run(struct tracegc_cycle *shared,
-                                            const struct tracegc_model *model, void *slot)
-{
-    /* Stores to objects may alias anything but a local, which can thus stay in registers. */
-    struct tracegc_cycle cycle = *shared;
-    if (cycle.order == TRACEGC_DEPTH_FIRST) {
-        if (slot)
-            tracegc_loop_depth_first(&cycle, model, slot);
-    } else {
-        if (slot)
-            tracegc_loop_enqueue(&cycle, model, slot);
-        else
-            tracegc_loop_breadth_first(&cycle, model);
-        shared->scan = cycle.scan;
-        shared->queue_head = cycle.queue_head;
-        shared->queue_tail = cycle.queue_tail;
-    }
-    shared->free = cycle.free;
+    cycle->bottom = bottom;
+    cycle->top = top;
+    cycle->steps = steps;
 }
 
 #ifdef __cplusplus

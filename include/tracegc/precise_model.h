@@ -40,9 +40,10 @@ struct tracegc_tracer {
  *
  * The functions learn an object's kind from its header, or from `tag`: the tag bits, unshifted, of
  * a value that refers to it. They run in mid-collection, so they must not call into the heap, and
- * must not rely on the first word of any other object. */
+ * must not rely on the first word of any other object. With several workers they run on several
+ * threads at once, and may read of other objects only what is not a slot. */
 struct tracegc_model {
-    /* The inlined copying loop. If NULL, the library's loop calls the functions below. */
+    /* The inlined tracing loop. If NULL, the library's loop calls the functions below. */
     void (*copy)(struct tracegc_cycle *cycle, void *slot);
     /* The bytes that the object was allocated with, or fewer if it has shrunk. */
     size_t (*size)(const void *object, uintptr_t tag);

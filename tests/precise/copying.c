@@ -6,9 +6,9 @@
 #include "collector/precise/os.h"
 #include "tests/precise/nodes.h"
 
-static struct node *slot(size_t index)
+static struct node *slot(struct node *first, size_t index)
 {
-    return (struct node *)(precise_heap_of(heap)->space.start + index * node_bytes(2));
+    return (struct node *)((char *)first + index * node_bytes(2));
 }
 
 START_TEST(three_of_five_objects_survive_in_the_first_three_of_six_slots)
@@ -16,25 +16,24 @@ START_TEST(three_of_five_objects_survive_in_the_first_three_of_six_slots)
     heap_open_with(_i, (struct tracegc_heap_options){.limit_bytes = 2 * 6 * node_bytes(2)});
     ck_assert_uint_eq(heap_stats().free_bytes, 6 * node_bytes(2));
     const char names[] = {'r', '1', 'a', '2', 's'};
-    for (size_t index = 0; index < sizeof names; index++)
-        ck_assert_ptr_eq(node_new(NODE_STRONG, 2, names[index]), slot(index));
-    struct node *root = slot(0);
+    struct node *root = node_new(NODE_STRONG, 2, names[0]);
     TRACEGC_ROOTS(heap, &root);
-    root->at[0] = slot(2);
-    slot(2)->at[0] = slot(2)->at[1] = slot(4);
+    for (size_t index = 1; index < sizeof names; index++)
+        ck_assert_ptr_eq(node_new(NODE_STRONG, 2, names[index]), slot(root, index));
+    root->at[0] = slot(root, 2);
+    slot(root, 2)->at[0] = slot(root, 2)->at[1] = slot(root, 4);
 
     heap_collect();
 
-    ck_assert_uint_eq(slot(0)->id, 'r');
-    ck_assert_uint_eq(slot(1)->id, 'a');
-    ck_assert_uint_eq(slot(2)->id, 's');
+    ck_assert_uint_eq(root->id, 'r');
+    ck_assert_uint_eq(slot(root, 1)->id, 'a');
+    ck_assert_uint_eq(slot(root, 2)->id, 's');
     ck_assert_uint_eq(heap_stats().live_bytes, 3 * node_bytes(2));
     ck_assert_uint_eq(heap_stats().free_bytes, 3 * node_bytes(2));
     ck_assert_uint_eq(heap_stats().copied_bytes, 3 * node_bytes(2));
-    ck_assert_ptr_eq(root, slot(0));
-    ck_assert_ptr_eq(root->at[0], slot(1));
-    ck_assert_ptr_eq(slot(1)->at[0], slot(2));
-    ck_assert_ptr_eq(slot(1)->at[1], slot(2));
+    ck_assert_ptr_eq(root->at[0], slot(root, 1));
+    ck_assert_ptr_eq(slot(root, 1)->at[0], slot(root, 2));
+    ck_assert_ptr_eq(slot(root, 1)->at[1], slot(root, 2));
 }
 END_TEST
 
@@ -51,7 +50,7 @@ START_TEST(a_tree_is_laid_out_in_the_chosen_order)
     TRACEGC_ROOTS(heap, &nodes[1]);
     heap_collect();
     for (size_t index = 0; index < 7; index++)
-        ck_assert_uint_eq(slot(index)->id, expected[_i & BREADTH_FIRST][index]);
+        ck_assert_uint_eq(slot(nodes[1], index)->id, expected[_i & BREADTH_FIRST][index]);
 }
 END_TEST
 
@@ -63,7 +62,7 @@ START_TEST(garbage_is_never_touched)
     node_push(&list, 0);
     uintptr_t first = precise_os_page_ceil((uintptr_t)heap->cursor);
     heap_churn(512 << 10);
-    uintptr_t end = precise_os_page_floor((uintptr_t)heap->cursor);
+    uintptr_t end = (uintptr_t)heap->cursor & -precise_os_page_ceil(1);
     node_push(&list, 1);
     ck_assert_int_eq(mprotect((void *)first, end - first, PROT_NONE), 0);
     heap_collect();
@@ -170,13 +169,13 @@ START_TEST(a_hash_follows_its_object_and_no_other)
     heap_collect();
     for (uint32_t id = 0; id < COUNT; id++)
         EXPECT(tracegc_hash(heap, (tracegc_value)nodes[id]) == hashes[id]);
-    ck_assert_uint_eq(precise_heap_of(heap)->hashes.table.count, COUNT);
+    ck_assert_uint_eq(precise_thread_of(heap)->heap->identities.hashes.count, COUNT);
 }
 END_TEST
 
 enum { THREADS = 8, THREAD_LENGTH = 20000 };
 
-struct worker {
+struct builder {
     pthread_t thread;
     int configuration;
     struct tracegc_heap *heap;
@@ -185,29 +184,29 @@ struct worker {
 
 static void *build_list(void *data)
 {
-    struct worker *worker = data;
-    heap_open(worker->configuration);
-    EXPECT(tracegc_heap_add_roots(heap, &worker->list, 1));
+    struct builder *builder = data;
+    heap_open(builder->configuration);
+    EXPECT(tracegc_heap_add_roots(heap, &builder->list, 1));
     for (uint32_t id = 0; id < THREAD_LENGTH; id++) {
-        EXPECT(node_push(&worker->list, id));
+        EXPECT(node_push(&builder->list, id));
         heap_churn(256);
     }
-    worker->heap = heap;
+    builder->heap = heap;
     return NULL;
 }
 
 START_TEST(heaps_run_side_by_side_and_can_change_threads)
 {
-    struct worker workers[THREADS] = {0};
+    struct builder builders[THREADS] = {0};
     for (int index = 0; index < THREADS; index++) {
-        workers[index].configuration = index % CONFIGURATIONS;
-        EXPECT(!pthread_create(&workers[index].thread, NULL, build_list, &workers[index]));
+        builders[index].configuration = index % CONFIGURATIONS;
+        EXPECT(!pthread_create(&builders[index].thread, NULL, build_list, &builders[index]));
     }
     for (int index = 0; index < THREADS; index++) {
-        pthread_join(workers[index].thread, NULL);
-        heap = workers[index].heap;
+        pthread_join(builders[index].thread, NULL);
+        heap = builders[index].heap;
         heap_collect();
-        node_expect_list(workers[index].list, THREAD_LENGTH);
+        node_expect_list(builders[index].list, THREAD_LENGTH);
         tracegc_heap_destroy(heap);
     }
 }
@@ -218,7 +217,7 @@ void add_copying_tests(TCase *tests)
     for (int first = 0; first <= FUNCTION_POINTERS; first += FUNCTION_POINTERS)
         tcase_add_loop_test(tests, three_of_five_objects_survive_in_the_first_three_of_six_slots,
                             first, first + ORDERS);
-    tcase_add_loop_test(tests, a_tree_is_laid_out_in_the_chosen_order, 0, CONFIGURATIONS);
+    tcase_add_loop_test(tests, a_tree_is_laid_out_in_the_chosen_order, 0, COPYING_CONFIGURATIONS);
     tcase_add_loop_test(tests, garbage_is_never_touched, 0, ORDERS);
     tcase_add_loop_test(tests, a_list_of_half_a_million_needs_no_recursion, 0, ORDERS);
     tcase_add_loop_test(tests, a_full_heap_of_nothing_but_pending_slots_fits_the_stack, 0, ORDERS);

@@ -30,6 +30,7 @@ END_TEST
 START_TEST(poison_fills_what_was_left)
 {
     open_debug(_i, TRACEGC_DEBUG_POISON);
+    root = node_new(NODE_STRONG, 0, 0);
     const struct node *forgotten = node_new(NODE_STRONG, 0, 1);
     heap_collect();
     ck_assert_uint_eq(forgotten->id, 0xdbdbdbdb);
@@ -40,7 +41,8 @@ START_TEST(verify_reports_without_aborting_or_any_flag)
 {
     open_debug(_i, 0);
     root = node_new(NODE_STRONG, 1, 0);
-    struct node *forgotten = node_new(NODE_STRONG, 100, 1);
+    /* Too big to share the root's block. */
+    struct node *forgotten = node_new(NODE_STRONG, LARGE_COUNT - 2, 1);
     heap_collect();
     root->at[0] = forgotten;
     ck_assert_ptr_nonnull(strstr(tracegc_heap_verify(heap), "stale reference"));
@@ -97,7 +99,8 @@ static void skip_barrier(size_t count)
 {
     open_debug(GENERATIONS, TRACEGC_DEBUG_VERIFY);
     root = node_new(NODE_STRONG, count, 0);
-    heap_collect_young();
+    while ((uintptr_t)root - heap->young_start < heap->young_bytes)
+        heap_collect_young();
     root->at[0] = node_new(NODE_STRONG, 0, 1);
 }
 
@@ -182,6 +185,39 @@ static void use_tag_outside_mask(void)
     tracegc_new(heap, 1, 8);
 }
 
+static void root_a_reference(void)
+{
+    open_debug(0, TRACEGC_DEBUG_VERIFY);
+    struct node *node = node_new(NODE_STRONG, 0, 0);
+    TRACEGC_ROOTS(heap, node);
+    heap_collect();
+}
+
+static void collect_while_stepped_out(void)
+{
+    open_debug(0, 0);
+    tracegc_step_out(heap);
+}
+
+static void step_in_twice(void)
+{
+    open_debug(0, 0);
+    tracegc_step_in(heap);
+}
+
+static void detach_first_thread(void)
+{
+    open_debug(0, 0);
+    tracegc_thread_detach(heap);
+}
+
+static void destroy_while_shared(void)
+{
+    open_debug(0, 0);
+    tracegc_thread_attach(heap, NULL, NULL);
+    tracegc_heap_destroy(heap);
+}
+
 /* Each is followed by a collection. With no message, it must fault and not abort. */
 static const struct misuse {
     void (*commit)(void);
@@ -202,6 +238,11 @@ static const struct misuse {
     {remove_unknown_roots, "tracegc_heap_remove_roots was given slots that were not added"},
     {add_roots_inside_heap, "tracegc_heap_add_roots was given slots inside the heap"},
     {use_tag_outside_mask, "tracegc_new was given a tag with bits outside"},
+    {root_a_reference, "TRACEGC_ROOTS was given a reference"},
+    {collect_while_stepped_out, "a thread that had stepped out called into its heap"},
+    {step_in_twice, "tracegc_step_in was called by a thread that had not stepped out"},
+    {detach_first_thread, "tracegc_thread_detach was given what tracegc_heap_create returned"},
+    {destroy_while_shared, "tracegc_heap_destroy was called while a thread was attached"},
 };
 
 START_TEST(each_misuse_is_caught_by_name)

@@ -10,7 +10,8 @@ __typeof__(calloc) __real_calloc, __wrap_calloc;
 __typeof__(reallocarray) __real_reallocarray, __wrap_reallocarray;
 __typeof__(mmap) __real_mmap, __wrap_mmap;
 
-static unsigned fault_period, seed;
+static unsigned fault_period;
+static _Thread_local unsigned seed;
 static size_t max_mapping_bytes = SIZE_MAX;
 
 void faults_inject(unsigned period)

@@ -134,6 +134,37 @@ START_TEST(destroying_the_heap_runs_every_finalizer_and_accepts_no_more)
 }
 END_TEST
 
+static void release_megabyte(struct tracegc_heap *owner, tracegc_value value, void *held)
+{
+    (void)owner, (void)value;
+    *(size_t *)held -= MIB;
+}
+
+START_TEST(external_memory_brings_on_collections)
+{
+    heap_open(_i);
+    struct node *kept = node_new(NODE_STRONG, 0, 0);
+    TRACEGC_ROOTS(heap, &kept);
+    ck_assert(tracegc_set_external(heap, (tracegc_value)kept, 100 * MIB));
+    ck_assert(tracegc_set_external(heap, (tracegc_value)kept, 4 * MIB));
+    ck_assert(!tracegc_set_external(heap, 0, MIB));
+    size_t held_bytes = 0;
+    for (int round = 0; round < 500; round++) {
+        tracegc_value owner =
+            (tracegc_value)(round < 250 ? node_new : node_new_fixed)(NODE_STRONG, 0, 0);
+        EXPECT(tracegc_set_finalizer(heap, owner, release_megabyte, &held_bytes));
+        EXPECT(tracegc_set_external(heap, owner, MIB));
+        held_bytes += MIB;
+        tracegc_run_finalizers(heap);
+        EXPECT(held_bytes <= 8 * MIB);
+    }
+    heap_collect();
+    ck_assert_uint_eq(heap_stats().external_bytes, 4 * MIB);
+    ck_assert_uint_lt(heap_stats().full_collections, 150);
+    tracegc_heap_destroy(heap);
+}
+END_TEST
+
 void add_finalizer_tests(TCase *tests)
 {
     const TTest *all[] = {a_finalizer_runs_once_when_asked_and_finds_its_object_intact,
@@ -143,6 +174,7 @@ void add_finalizer_tests(TCase *tests)
                           weak_slots_are_cleared_before_a_finalizer_and_ephemerons_after,
                           a_finalizer_can_be_replaced_or_cancelled,
                           destroying_the_heap_runs_every_finalizer_and_accepts_no_more,
+                          external_memory_brings_on_collections,
                           NULL};
     add_in_configurations(tests, all, CONFIGURATIONS);
 }

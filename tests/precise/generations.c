@@ -47,7 +47,7 @@ START_TEST(a_slot_is_remembered_once_however_often_it_is_written)
         node_set(old, 0, round % 2 ? young : NULL);
         node_set(young, 0, young);
     }
-    ck_assert_uint_eq(precise_heap_of(heap)->roots.remembered.count, 1);
+    ck_assert_uint_eq(precise_thread_of(heap)->remembered.slots.count, 1);
 }
 END_TEST
 
@@ -92,6 +92,45 @@ START_TEST(an_object_larger_than_the_nursery_can_be_made)
 }
 END_TEST
 
+START_TEST(large_objects_die_young)
+{
+    const size_t counts[] = {LARGE_COUNT, 5 * LARGE_COUNT, 40 * LARGE_COUNT};
+    heap_open_with(_i | GENERATIONS, (struct tracegc_heap_options){.nursery_bytes = MIB});
+    struct node *list = NULL, *holder = node_new(NODE_STRONG, 1, 0);
+    TRACEGC_ROOTS(heap, &list, &holder);
+    node_fill(&list, 8 * MIB);
+    heap_collect();
+    uint64_t before = heap_stats().full_collections;
+    for (uint32_t id = 0; id < 300; id++) {
+        struct node *large = node_new(NODE_STRONG, counts[id / 100], id);
+        EXPECT(!large->at[large->count - 1] && (!id || holder->at[0]->id == id - 1));
+        large->at[large->count - 1] = large;
+        node_set(holder, 0, large);
+    }
+    ck_assert_uint_le(heap_stats().full_collections - before, 1);
+    ck_assert_uint_lt(heap_stats().used_bytes, 32 * MIB);
+}
+END_TEST
+
+START_TEST(a_large_object_that_lasts_becomes_old_where_it_lies)
+{
+    heap_open(_i | GENERATIONS);
+    struct node *holder = node_new(NODE_STRONG, 1, 0);
+    TRACEGC_ROOTS(heap, &holder);
+    heap_collect_young();
+    struct node *large = node_new(NODE_STRONG, LARGE_COUNT, 1);
+    node_set(holder, 0, large);
+    for (uint32_t id = 0; id < 4; id++) {
+        node_set(large, id, node_new(NODE_STRONG, 0, id));
+        heap_collect_young();
+    }
+    ck_assert_ptr_eq(holder->at[0], large);
+    ck_assert_uint_ge((uintptr_t)large - heap->young_start, heap->young_bytes);
+    for (uint32_t id = 0; id < 4; id++)
+        ck_assert_uint_eq(large->at[id]->id, id);
+}
+END_TEST
+
 void add_generation_tests(TCase *tests)
 {
     const TTest *all[] = {a_young_collection_copies_only_young_survivors,
@@ -100,6 +139,8 @@ void add_generation_tests(TCase *tests)
                           a_barrier_without_memory_makes_the_next_collection_full,
                           old_garbage_goes_without_being_asked,
                           an_object_larger_than_the_nursery_can_be_made,
+                          large_objects_die_young,
+                          a_large_object_that_lasts_becomes_old_where_it_lies,
                           NULL};
     add_in_configurations(tests, all, ORDERS);
 }

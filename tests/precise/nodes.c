@@ -46,8 +46,12 @@ void heap_open_with(int configuration, struct tracegc_heap_options options)
         model.copy = NULL;
     if (configuration & BREADTH_FIRST)
         options.order = TRACEGC_BREADTH_FIRST;
-    if (configuration & GENERATIONS)
+    if ((configuration & GENERATIONS) && !options.nursery_bytes)
         options.nursery_bytes = NURSERY_BYTES;
+    if (configuration & IN_PLACE) {
+        options.mode = TRACEGC_IN_PLACE;
+        options.workers = options.workers ? options.workers : 3;
+    }
     heap = tracegc_heap_create(&model, &options);
     EXPECT(heap);
 }
@@ -104,6 +108,14 @@ struct node *node_new(enum node_kind kind, size_t count, uint32_t id)
     return node;
 }
 
+struct node *node_new_fixed(enum node_kind kind, size_t count, uint32_t id)
+{
+    struct node *node = tracegc_new_fixed(heap, 0, node_bytes(count));
+    EXPECT(node);
+    *node = (struct node){kind, count, id};
+    return node;
+}
+
 void node_set(struct node *node, size_t index, struct node *target)
 {
     tracegc_write(heap, &node->at[index], (tracegc_value)target);
@@ -117,6 +129,33 @@ bool node_push(struct node **list, uint32_t id)
         *list = node;
     }
     return node != NULL;
+}
+
+uint32_t node_fill(struct node **list, size_t max_bytes)
+{
+    uint32_t length = 0;
+    while (length < max_bytes / node_bytes(1) && node_push(list, length))
+        length++;
+    return length;
+}
+
+struct node *node_tree(uint32_t depth)
+{
+    struct node *tree = node_new(NODE_STRONG, 2, depth);
+    TRACEGC_ROOTS(heap, &tree);
+    for (size_t index = 0; depth && index < 2; index++) {
+        struct node *child = node_tree(depth - 1);
+        node_set(tree, index, child);
+    }
+    return tree;
+}
+
+size_t node_expect_tree(const struct node *tree, uint32_t depth)
+{
+    EXPECT(tree->id == depth && tree->count == 2);
+    if (!depth)
+        return 1;
+    return 1 + node_expect_tree(tree->at[0], depth - 1) + node_expect_tree(tree->at[1], depth - 1);
 }
 
 void node_expect_list(const struct node *list, size_t length)

@@ -4,12 +4,12 @@
 
 #include "tests/precise/nodes.h"
 
-enum { IDS = 1500, STEPS = 6000, ROOTS = 12, EDGES = 5, SEEDS = 12 };
+enum { IDS = 1500, STEPS = 6000, ROOTS = 12, EDGES = 5, SEEDS = 6 };
 
 /* Id 0 is NULL. */
 static struct shadow {
     size_t count;
-    const struct node *pinned_at;
+    const struct node *pinned_at, *fixed_at;
     uint64_t hash;
     enum node_kind kind;
     uint32_t at[EDGES];
@@ -51,6 +51,7 @@ static void compare_object(uint32_t id)
     const struct node *node = directory[id];
     EXPECT(node->id == id && node->kind == shadow->kind && node->count == shadow->count);
     EXPECT(!shadow->pins || node == shadow->pinned_at);
+    EXPECT(!shadow->fixed_at || node == shadow->fixed_at);
     EXPECT(!shadow->hash || tracegc_hash(heap, (tracegc_value)node) == shadow->hash);
     if (shadow->kind == NODE_EPHEMERON && shadow->at[0] && !directory[shadow->at[0]])
         shadow->at[0] = shadow->at[1] = 0;
@@ -149,11 +150,15 @@ static void allocate(void)
     size_t count = below(100) ? below(below(8) ? EDGES + 1 : 300) : LARGE_COUNT - 2 + below(4);
     struct shadow shadow = {.kind = kind, .count = kind == NODE_EPHEMERON ? 2 : count};
     uint64_t before = collections();
-    struct node *node = node_try(kind, shadow.count, id);
+    bool fixed = !below(20);
+    struct node *node =
+        (fixed ? tracegc_new_fixed : tracegc_new)(heap, 0, node_bytes(shadow.count));
     if (collections() != before)
         compare_all();
     if (!node)
         return;
+    *node = (struct node){kind, shadow.count, id};
+    shadow.fixed_at = fixed ? node : NULL;
     for (size_t index = 0; index < edge_count(&shadow); index++) {
         shadow.at[index] = any_object();
         node->at[index] = directory[shadow.at[index]];
@@ -193,7 +198,7 @@ static void step(void)
     } else if (choice < 995) {
         pin_or_unpin();
     } else if (choice < 998) {
-        EXPECT(tracegc_heap_collect_young(heap) || fault_period);
+        EXPECT(tracegc_heap_collect_young(heap));
         compare_all();
     } else {
         collect_exactly();
@@ -201,11 +206,11 @@ static void step(void)
     }
 }
 
-START_TEST(copying_keeps_what_marking_keeps_with_its_shape_and_contents)
+START_TEST(the_heap_keeps_what_naive_marking_keeps_with_its_shape_and_contents)
 {
     const unsigned debug[] = {TRACEGC_DEBUG_POISON, TRACEGC_DEBUG_PROTECT | TRACEGC_DEBUG_VERIFY,
                               0};
-    int round = _i / CONFIGURATIONS;
+    int round = _i / CONFIGURATIONS * 2 + _i % 2;
     seed = (unsigned)_i;
     heap_open_with(_i % CONFIGURATIONS,
                    (struct tracegc_heap_options){.visit_roots = visit_roots,
@@ -220,13 +225,13 @@ START_TEST(copying_keeps_what_marking_keeps_with_its_shape_and_contents)
     fault_period = 0;
     collect_exactly();
     compare_all();
-    ck_assert_uint_gt(heap_stats().copied_bytes, 30000);
+    ck_assert_uint_gt(heap_stats().copied_bytes, _i & IN_PLACE ? 3000 : 30000);
     tracegc_heap_destroy(heap);
 }
 END_TEST
 
 void add_random_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, copying_keeps_what_marking_keeps_with_its_shape_and_contents, 0,
-                        CONFIGURATIONS * SEEDS);
+    tcase_add_loop_test(tests, the_heap_keeps_what_naive_marking_keeps_with_its_shape_and_contents,
+                        0, CONFIGURATIONS * SEEDS);
 }

@@ -17,7 +17,7 @@ START_TEST(a_local_is_a_root_until_its_block_ends)
         struct node *inner = node_new(NODE_STRONG, 0, 2);
         TRACEGC_ROOTS(heap, &inner);
         expect_live_nodes(2);
-        ck_assert_ptr_ne(outer, before);
+        ck_assert(outer != before || (_i & (IN_PLACE | GENERATIONS)) == IN_PLACE);
         ck_assert_uint_eq(inner->id, 2);
     }
     expect_live_nodes(1);

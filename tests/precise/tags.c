@@ -48,6 +48,7 @@ static void open_tagged(int configuration)
         .roots_data = &weak_root,
         .order = configuration & BREADTH_FIRST ? TRACEGC_BREADTH_FIRST : TRACEGC_DEPTH_FIRST,
         .nursery_bytes = configuration & GENERATIONS ? NURSERY_BYTES : 0,
+        .mode = configuration & IN_PLACE ? TRACEGC_IN_PLACE : TRACEGC_COPYING,
         .debug = TRACEGC_DEBUG_POISON | TRACEGC_DEBUG_VERIFY};
     heap = tracegc_heap_create(&model, &options);
     ck_assert_ptr_nonnull(heap);
@@ -111,7 +112,7 @@ START_TEST(a_payload_that_looks_like_a_forwarding_address_is_copied)
     tracegc_value blob = make(BLOB, 8);
     TRACEGC_ROOTS(heap, &blob);
     heap_collect();
-    /* The spaces alternate, so this is where the second collection from now will put it. */
+    /* The blocks alternate, so this is where the second collection from now will put it. */
     tracegc_value in_to_space = (tracegc_value)fields(blob);
     fields(blob)[0] = in_to_space;
     heap_collect();

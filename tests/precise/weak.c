@@ -99,6 +99,6 @@ void add_weak_tests(TCase *tests)
                           a_dead_ephemeron_keeps_nothing_for_a_live_key,
                           without_memory_to_list_them_weak_slots_are_strong, NULL};
     add_in_configurations(tests, all, CONFIGURATIONS);
-    tcase_add_loop_test(tests, a_long_chain_of_ephemerons_is_followed_from_its_far_end, 0,
-                        FUNCTION_POINTERS);
+    add_in_each_mode(
+        tests, (const TTest *[]){a_long_chain_of_ephemerons_is_followed_from_its_far_end, NULL});
 }
