@@ -7,6 +7,7 @@
 #include "demos/lisp/objects.h"
 #include "demos/lisp/printer.h"
 #include "demos/lisp/table.h"
+#include "demos/lisp/threads.h"
 
 #define BUILTIN(name) \
     static value name(__attribute__((unused)) struct vm *vm, \
@@ -256,8 +257,10 @@ BUILTIN(display)
 
 BUILTIN(print)
 {
+    flockfile(stdout);
     print_spaced(stdout, arguments, count);
     putchar('\n');
+    funlockfile(stdout);
     return NIL;
 }
 
@@ -273,18 +276,12 @@ BUILTIN(raise_error)
     vm_fail(vm, "%s", message);
 }
 
-static void call_in_place(struct vm *vm, void *thunk_then_result)
-{
-    value *slot = thunk_then_result;
-    *slot = vm_call(vm, *slot, NULL, 0);
-}
-
 BUILTIN(try_call)
 {
     value result = argument(vm, arguments, 0, TAG_CLOSURE);
     argument(vm, arguments, 1, TAG_CLOSURE);
     size_t depth = vm->depth;
-    if (vm_protect(vm, call_in_place, &result))
+    if (vm_protect(vm, vm_call_in_place, &result))
         return result;
     vm->depth = depth;
     value message = objects_string(vm, vm->message, strlen(vm->message));
@@ -294,6 +291,22 @@ BUILTIN(try_call)
 BUILTIN(collect)
 {
     return boolean(tracegc_heap_collect(vm->heap));
+}
+
+BUILTIN(spawn)
+{
+    return value_of_integer(threads_spawn(vm, argument(vm, arguments, 0, TAG_CLOSURE)));
+}
+
+BUILTIN(join)
+{
+    return threads_join(vm, INTEGER(0));
+}
+
+BUILTIN(atomically)
+{
+    argument(vm, arguments, 0, TAG_CLOSURE);
+    return threads_call_locked(vm, &arguments[0]);
 }
 
 #define ANY SIZE_MAX
@@ -334,6 +347,9 @@ static const struct builtin builtins[] = {
     {"error", 1, ANY, raise_error},
     {"try", 2, 2, try_call},
     {"gc", 0, 0, collect},
+    {"spawn", 1, 1, spawn},
+    {"join", 1, 1, join},
+    {"atomically", 1, 1, atomically},
 };
 
 void builtins_define(struct vm *vm)

@@ -9,9 +9,10 @@
 
 #include "demos/lisp/builtins.h"
 #include "demos/lisp/compiler.h"
+#include "demos/lisp/threads.h"
 
 enum { EXIT_USAGE = 2, MAX_BACKTRACE = 10, MAX_SOURCE_BYTES = 16 << 20 };
-enum { STRESS = 256, DEBUG, BREADTH_FIRST, NURSERY, LIMIT, STATS };
+enum { STRESS = 256, DEBUG, BREADTH_FIRST, IN_PLACE, NURSERY, LIMIT, STATS };
 
 struct settings {
     struct tracegc_heap_options heap;
@@ -28,6 +29,7 @@ static const struct argp_option options[] = {
     {"stress", STRESS, NULL, 0, "Collect at every allocation", 0},
     {"debug", DEBUG, NULL, 0, "Verify the heap, and poison and protect old spaces", 0},
     {"breadth-first", BREADTH_FIRST, NULL, 0, "Copy in Cheney's order", 0},
+    {"in-place", IN_PLACE, NULL, 0, "Mark old objects where they lie", 0},
     {"nursery", NURSERY, "KIB", 0, "Use generations, with a nursery of this size", 0},
     {"limit", LIMIT, "KIB", 0, "Limit the heap's memory", 0},
     {"stats", STATS, NULL, 0, "Write the collector's statistics to standard error", 0},
@@ -51,6 +53,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         settings->heap.debug |= TRACEGC_DEBUG_ALL & ~TRACEGC_DEBUG_STRESS;
     else if (key == BREADTH_FIRST)
         settings->heap.order = TRACEGC_BREADTH_FIRST;
+    else if (key == IN_PLACE)
+        settings->heap.mode = TRACEGC_IN_PLACE;
     else if (key == NURSERY)
         settings->heap.nursery_bytes = parse_kib(state, text);
     else if (key == LIMIT)
@@ -109,6 +113,7 @@ static void run(struct vm *vm, void *data)
     builtins_define(vm);
     evaluate(vm, builtins_prelude, strlen(builtins_prelude), false);
     evaluate(vm, source->text, source->length, true);
+    threads_join_all(vm);
 }
 
 static uint32_t line_of(const struct activation *activation)
@@ -148,14 +153,16 @@ static void report_stats(struct tracegc_heap *heap)
 
 static int run_source(const struct settings *settings, struct source *source)
 {
+    struct shared shared;
     struct vm vm;
-    bool succeeded = vm_open(&vm, settings->heap);
+    bool succeeded = vm_open(&vm, &shared, settings->heap);
     if (!succeeded) {
         complain("lisp: cannot start: %s", strerror(errno));
     } else {
         succeeded = vm_protect(&vm, run, source);
         if (!succeeded)
             report_error(&vm, settings->path);
+        threads_cancel_all(&vm);
         if (settings->stats)
             report_stats(vm.heap);
     }

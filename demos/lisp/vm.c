@@ -27,24 +27,43 @@ static void visit_roots(struct tracegc_tracer *tracer, void *data)
         tracegc_visit(tracer, &vm->registers[index]);
     for (size_t index = 0; index < vm->depth; index++)
         tracegc_visit(tracer, &vm->activations[index].function);
-    for (struct symbol *symbol = vm->symbols; symbol; symbol = symbol->next)
+    for (struct symbol *symbol = vm->is_first ? vm->shared->symbols : NULL; symbol;
+         symbol = symbol->next)
         tracegc_visit(tracer, &symbol->global);
     for (size_t index = 0; index < vm->constant_count; index++)
         tracegc_visit(tracer, &vm->constants[index]);
 }
 
-bool vm_open(struct vm *vm, struct tracegc_heap_options options)
+/* Never reallocated, since builtins hold pointers to registers. Unused pages cost nothing. */
+static bool open_stacks(struct vm *vm, struct shared *shared)
 {
-    /* Never reallocated, since builtins hold pointers to registers. Unused pages cost nothing. */
-    *vm = (struct vm){.registers = malloc(MAX_REGISTERS * sizeof(value)),
-                      .activations = malloc(MAX_ACTIVATIONS * sizeof(struct activation)),
-                      .constants = malloc(VM_MAX_CODE * sizeof(value)),
-                      .code = malloc(VM_MAX_CODE * sizeof(struct instruction))};
+    *vm = (struct vm){.shared = shared,
+                      .registers = malloc(MAX_REGISTERS * sizeof(value)),
+                      .activations = malloc(MAX_ACTIVATIONS * sizeof(struct activation))};
+    return vm->registers && vm->activations;
+}
+
+bool vm_open(struct vm *vm, struct shared *shared, struct tracegc_heap_options options)
+{
+    *shared = (struct shared){.lock = PTHREAD_MUTEX_INITIALIZER,
+                              .program_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+    obstack_init(&shared->symbol_arena);
+    bool has_stacks = open_stacks(vm, shared);
+    vm->is_first = true;
+    vm->constants = malloc(VM_MAX_CODE * sizeof(value));
+    vm->code = malloc(VM_MAX_CODE * sizeof(struct instruction));
     obstack_init(&vm->arena);
     options.visit_roots = visit_roots;
     options.roots_data = vm;
-    if (vm->registers && vm->activations && vm->constants && vm->code)
+    if (has_stacks && vm->constants && vm->code)
         vm->heap = objects_create_heap(&options);
+    return vm->heap != NULL;
+}
+
+bool vm_open_beside(struct vm *vm, const struct vm *other)
+{
+    if (open_stacks(vm, other->shared))
+        vm->heap = tracegc_thread_attach(other->heap, visit_roots, vm);
     return vm->heap != NULL;
 }
 
@@ -55,9 +74,14 @@ static void leave_to_arena(void *symbol)
 
 void vm_close(struct vm *vm)
 {
-    tracegc_heap_destroy(vm->heap);
-    tdestroy(vm->symbol_tree, leave_to_arena);
-    obstack_free(&vm->arena, NULL);
+    if (vm->is_first) {
+        tracegc_heap_destroy(vm->heap);
+        tdestroy(vm->shared->symbol_tree, leave_to_arena);
+        obstack_free(&vm->shared->symbol_arena, NULL);
+        obstack_free(&vm->arena, NULL);
+    } else if (vm->heap) {
+        tracegc_thread_detach(vm->heap);
+    }
     free(vm->registers);
     free(vm->activations);
     free(vm->constants);
@@ -69,23 +93,36 @@ static int by_name(const void *left, const void *right)
     return strcmp(((const struct symbol *)left)->name, ((const struct symbol *)right)->name);
 }
 
-struct symbol *vm_intern(struct vm *vm, const char *name)
+static struct symbol *intern(struct shared *shared, const char *name)
 {
-    struct symbol wanted = {.name = name, .global = ABSENT, .next = vm->symbols};
-    struct symbol **found = tfind(&wanted, &vm->symbol_tree, by_name);
+    struct symbol wanted = {.name = name, .global = ABSENT, .next = shared->symbols};
+    struct symbol **found = tfind(&wanted, &shared->symbol_tree, by_name);
     if (found)
         return *found;
-    wanted.name = obstack_copy0(&vm->arena, name, strlen(name));
-    vm->symbols = obstack_copy(&vm->arena, &wanted, sizeof wanted);
-    if (!tsearch(vm->symbols, &vm->symbol_tree, by_name))
+    wanted.name = obstack_copy0(&shared->symbol_arena, name, strlen(name));
+    shared->symbols = obstack_copy(&shared->symbol_arena, &wanted, sizeof wanted);
+    return tsearch(shared->symbols, &shared->symbol_tree, by_name) ? shared->symbols : NULL;
+}
+
+struct symbol *vm_intern(struct vm *vm, const char *name)
+{
+    pthread_mutex_lock(&vm->shared->lock);
+    struct symbol *symbol = intern(vm->shared, name);
+    pthread_mutex_unlock(&vm->shared->lock);
+    if (!symbol)
         vm_fail(vm, "out of memory");
-    return vm->symbols;
+    return symbol;
+}
+
+void vm_check_handlers(struct vm *vm)
+{
+    if (vm->handler_depth == MAX_HANDLERS)
+        vm_fail(vm, "try is nested more than %d deep", MAX_HANDLERS);
 }
 
 bool vm_protect(struct vm *vm, void (*body)(struct vm *vm, void *data), void *data)
 {
-    if (vm->handler_depth == MAX_HANDLERS)
-        vm_fail(vm, "try is nested more than %d deep", MAX_HANDLERS);
+    vm_check_handlers(vm);
     jmp_buf handler, *outer = vm->handler;
     struct tracegc_scope *scope = tracegc_scope_save(vm->heap);
     volatile bool succeeded = false;
@@ -108,6 +145,11 @@ void vm_fail(struct vm *vm, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(vm->message, sizeof vm->message, format, arguments);
     va_end(arguments);
+    vm_fail_again(vm);
+}
+
+void vm_fail_again(struct vm *vm)
+{
     longjmp(*vm->handler, 1);
 }
 
@@ -150,8 +192,12 @@ static void enter(struct vm *vm, size_t depth, uint32_t base, const value *calle
     vm->depth = depth + 1;
 }
 
+/* Every loop goes through a call, so this is where a thread that allocates nothing stops. */
 static void call(struct vm *vm, struct instruction instruction)
 {
+    tracegc_safepoint(vm->heap);
+    if (atomic_load_explicit(&vm->shared->cancelled, memory_order_relaxed))
+        vm_fail(vm, "the program has ended");
     uint32_t base = vm->activations[vm->depth - 1].base;
     value *callee = &vm->registers[base + instruction.a];
     if (value_tag(*callee) != TAG_CLOSURE)
@@ -252,4 +298,10 @@ value vm_call(struct vm *vm, value callee, const value *arguments, size_t count)
     while (vm->depth > depth)
         step(vm);
     return vm->registers[first];
+}
+
+void vm_call_in_place(struct vm *vm, void *slot)
+{
+    value result = vm_call(vm, *(value *)slot, NULL, 0);
+    *(value *)slot = result;
 }
