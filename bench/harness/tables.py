@@ -1,6 +1,8 @@
 """Results as Markdown tables, aligned so that they also read well in a terminal."""
 
 import math
+import re
+from pathlib import Path
 
 from .catalog import METRICS, group_named
 from .results import Run, Table
@@ -54,3 +56,13 @@ def group_tables(run: Run, group: str) -> list[str]:
     """One table for each of the group's metrics."""
     tables = [run.table(group, metric) for metric in group_named(group).metrics]
     return [_render(table) for table in tables if table.cells]
+
+
+def fill(page: Path, blocks: dict[str, str]) -> None:
+    """Replaces what stands between each <!-- figures: NAME --> and <!-- end -->."""
+
+    def block(marked: re.Match[str]) -> str:
+        return f"{marked[1]}\n\n{blocks[marked[2]]}\n\n{marked[3]}"
+
+    pattern = re.compile(r"(<!-- figures: (\S+) -->).*?(<!-- end -->)", re.DOTALL)
+    page.write_text(pattern.sub(block, page.read_text()))
