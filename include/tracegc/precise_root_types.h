@@ -19,7 +19,7 @@ struct tracegc_root_argument {
     TRACEGC_UNTYPED_ROOT tracegc_root_argument(void *)
     {
     }
-    TRACEGC_UNTYPED_ROOT tracegc_root_argument(volatile void *)
+    tracegc_root_argument(volatile void *)
     {
     }
 };
@@ -42,31 +42,32 @@ struct tracegc_untyped_root {
     char argument TRACEGC_UNTYPED_ROOT;
 };
 
-#define TRACEGC_IF_UNTYPED(slot, then, otherwise) \
-    _Generic((slot), void * : (then), volatile void * : (then), default : (otherwise))
+/* NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-expression) */
+
+/* An argument may be empty, as padding or after a trailing comma. Adding 0 makes that an int. */
+#define TRACEGC_ROOT_BYTES(slot) \
+    sizeof *_Generic(slot, void * : (void **)0, volatile void * : (void **)0, int : (void **)0, default : (slot))
+#define TRACEGC_WARN_IF_UNTYPED(slot) \
+    sizeof _Generic(slot, void * : (struct tracegc_untyped_root *)0, default : (struct tracegc_typed_root *)0)->argument
 
 #define TRACEGC_CHECK_ROOT(slot) \
-    _Static_assert(sizeof *TRACEGC_IF_UNTYPED(slot, (void **)0, slot) == \
-                       8 * sizeof TRACEGC_IF_UNTYPED(slot, (struct tracegc_untyped_root *)0, \
-                                                     (struct tracegc_typed_root *)0) \
-                               ->argument, \
-                   "TRACEGC_ROOTS needs the address of a variable of one word, which " #slot \
-                   " is not");
+    (TRACEGC_WARN_IF_UNTYPED(slot) + sizeof(struct { \
+         unsigned a_root_must_be_the_address_of_one_word : TRACEGC_ROOT_BYTES(slot) == 8 ? 1 : -1; \
+     }))
 
 #define TRACEGC_CHECK_4_ROOTS(a, b, c, d) \
-    TRACEGC_CHECK_ROOT(a) TRACEGC_CHECK_ROOT(b) TRACEGC_CHECK_ROOT(c) TRACEGC_CHECK_ROOT(d)
+    (TRACEGC_CHECK_ROOT((a + 0)) + TRACEGC_CHECK_ROOT((b + 0)) + TRACEGC_CHECK_ROOT((c + 0)) + \
+     TRACEGC_CHECK_ROOT((d + 0)))
 #define TRACEGC_CHECK_16_ROOTS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) \
-    TRACEGC_CHECK_4_ROOTS(a, b, c, d) \
-    TRACEGC_CHECK_4_ROOTS(e, f, g, h) \
-    TRACEGC_CHECK_4_ROOTS(i, j, k, l) TRACEGC_CHECK_4_ROOTS(m, n, o, p)
-#define TRACEGC_CHECK_PADDED_ROOTS(x, ...) \
-    TRACEGC_CHECK_16_ROOTS(__VA_ARGS__, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x)
+    (TRACEGC_CHECK_4_ROOTS(a, b, c, d) + TRACEGC_CHECK_4_ROOTS(e, f, g, h) + \
+     TRACEGC_CHECK_4_ROOTS(i, j, k, l) + TRACEGC_CHECK_4_ROOTS(m, n, o, p))
 
 #define TRACEGC_CHECK_ROOT_TYPES(name, ...) \
-    __extension__ struct name { \
-        TRACEGC_CHECK_PADDED_ROOTS((void **)0, __VA_ARGS__) \
-        char checked; \
+    enum { \
+        name = __extension__ TRACEGC_CHECK_16_ROOTS(__VA_ARGS__, , , , , , , , , , , , , , , , ) \
     }
+
+/* NOLINTEND(bugprone-macro-parentheses, bugprone-sizeof-expression) */
 
 #endif
 
