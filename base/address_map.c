@@ -60,6 +60,19 @@ void address_map_remove(struct address_map *map, uintptr_t address)
             gap = at;
         }
     }
-    map->entries[gap].address = 0;
+    map->entries[gap] = (struct address_entry){0};
     map->count--;
+}
+
+void address_map_remove_if(struct address_map *map,
+                           bool (*goes)(void *argument, const struct address_entry *),
+                           void *argument)
+{
+    /* A map that fills as much again before each call keeps its size. */
+    size_t roomy = max_size((size_t)4 << log2_floor(map->count | 1), FIRST_CAPACITY);
+    for (size_t i = 0; i < map->capacity; i++)
+        while (map->entries[i].address && goes(argument, &map->entries[i]))
+            address_map_remove(map, map->entries[i].address);
+    if (roomy < map->capacity / 2)
+        resize(map, roomy);
 }

@@ -19,3 +19,7 @@ bool address_map_put(struct address_map *map, struct address_entry entry);
 /* NULL if there is none. It lasts until the map next changes. */
 const struct address_entry *address_map_get(const struct address_map *map, uintptr_t address);
 void address_map_remove(struct address_map *map, uintptr_t address);
+/* It may ask twice about an entry that stays. A map that was nearly empty shrinks. */
+void address_map_remove_if(struct address_map *map,
+                           bool (*goes)(void *argument, const struct address_entry *),
+                           void *argument);

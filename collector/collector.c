@@ -1,5 +1,8 @@
 #include "collector/collector.h"
 
+#include "collector/finalizers.h"
+#include "collector/weak_links.h"
+
 /* A lock is held for microseconds, unless a signal handler of the program is sitting on it. */
 #define LOCK_PATIENCE_NS (500 * MS_NS)
 
@@ -60,6 +63,14 @@ bool collector_stop(struct collector *collector)
     return false;
 }
 
+void collector_stop_to_decide(struct collector *collector)
+{
+    if (collector->stop_to_decide)
+        collector->stop_to_decide(collector);
+    else
+        collector_stop(collector);
+}
+
 void collector_resume(struct collector *collector)
 {
     if (!collector->stopped)
@@ -87,6 +98,8 @@ void collector_each_root(struct collector *collector, enum root_scope scope, roo
         collector->world->methods->each_root(collector->world, scope, visit, argument);
     for (size_t i = 0; scope != ROOTS_NOT_CLONED && i < collector->added_roots.count; i++)
         visit(argument, &(struct root){collector->added_roots.items[i], ROOT_ADDED, .name = ""});
+    if (scope != ROOTS_NOT_CLONED)
+        finalizers_each_root(collector, visit, argument);
 }
 
 bool collector_add_roots(struct collector *collector, struct range range)
@@ -109,6 +122,13 @@ bool collector_remove_roots(struct collector *collector, struct range range)
         roots->items[i - 1] = roots->items[--roots->count];
     lock_release(&collector->roots_lock);
     return i > 0;
+}
+
+void collector_forget(struct collector *collector, const struct slot *block)
+{
+    finalizer_swap(collector, block, &(struct finalizer){0});
+    if (collector->has_links)
+        weak_links_remove_within(collector, slot_range(block));
 }
 
 bool collector_set_kept(struct collector *collector, uintptr_t address, bool kept)

@@ -2,6 +2,7 @@
  * thread at a time drives it. */
 #pragma once
 
+#include "base/address_map.h"
 #include "collector/mark/marker.h"
 #include "format/statistics.h"
 
@@ -18,6 +19,11 @@ struct collector {
     /* Runs between marking and sweeping, while the program runs. May be NULL. */
     void (*before_sweep)(struct collector *);
 
+    /* For a language's runtime. Either may be NULL. The first lists more roots, in a stop or in the
+     * clone. The second stands in for collector_stop() where that stop settles what is garbage. */
+    void (*trace_roots)(struct tracegc_marker *);
+    void (*stop_to_decide)(struct collector *);
+
     /* Taken before the heap's own for every stop and fork, in this order. Add to it at start-up. */
     struct lock *extra_locks[MOST_EXTRA_LOCKS];
 
@@ -27,6 +33,11 @@ struct collector {
 
     /* Whoever has waited for the cycle in vain sets this: it is to reclaim no more. */
     _Atomic bool abandoned;
+
+    /* collector/weak_links.c and collector/finalizers.c, under roots_lock. The flags are hints. */
+    struct address_map links, finalizers;
+    ARRAY_OF(struct address_entry) due;
+    _Atomic bool has_links, has_due;
 
     struct statistics statistics;
 
@@ -39,6 +50,8 @@ struct collector {
     struct marks marks;
     struct marker marker;
     ARRAY_OF(uintptr_t) uncloned; /* pointers in the roots that a clone lacks, or sees change */
+
+    struct lock trace_lock; /* collector/traced.c */
 
     /* collector/rescan.c */
     struct lock assist_lock; /* the marker is open to assists only while `assistable` */
@@ -54,16 +67,22 @@ void collector_unlock(struct collector *collector);
  * world's failure set and nothing held, if either fails. Resuming then does nothing. */
 bool collector_stop(struct collector *collector);
 void collector_resume(struct collector *collector);
+/* The stop as of which blocks are garbage. */
+void collector_stop_to_decide(struct collector *collector);
 
 /* The statistics, with the heap's sizes as they are now. */
 const struct statistics *collector_statistics(struct collector *collector);
 
-/* The world's roots and the added ones. The kept blocks are roots too: see their states. */
+/* The world's roots, the added ones and the finalizers'. The kept blocks are roots too: see their
+ * states. */
 void collector_each_root(struct collector *collector, enum root_scope scope, root_fn *visit,
                          void *argument);
 
 bool collector_add_roots(struct collector *collector, struct range range);
 bool collector_remove_roots(struct collector *collector, struct range range);
+
+/* Before a block with SLOT_WATCHED is freed: drops its finalizer, and the links that it holds. */
+void collector_forget(struct collector *collector, const struct slot *block);
 
 /* False if the address is in no block. */
 bool collector_set_kept(struct collector *collector, uintptr_t address, bool kept);

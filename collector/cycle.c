@@ -8,6 +8,7 @@
 #include "collector/cycle.h"
 
 #include "collector/audit.h"
+#include "collector/finalizers.h"
 #include "collector/heap/arena.h"
 #include "collector/marking.h"
 #include "collector/rescan.h"
@@ -29,6 +30,7 @@ static struct cycle_result sweep_white(struct collector *collector, enum marking
     result.scanned_bytes = summary->scanned_bytes;
     if (collector->audit)
         return result;
+    finalizers_queue(collector);
     if (collector->before_sweep)
         collector->before_sweep(collector);
     /* After a stop the program is waiting, and zeroes a slot more cheaply just before its use. */
@@ -44,12 +46,13 @@ static struct cycle_result sweep_white(struct collector *collector, enum marking
 /* The program stands still for all of the marking. */
 static struct cycle_result collect_in_a_stop(struct collector *collector, struct cycle_plan plan)
 {
-    collector_stop(collector);
+    collector_stop_to_decide(collector);
     marking_begin(collector, MARKS_PRIVATE);
     marking_whiten(collector);
     marking_add_roots(collector, ROOTS_ALL);
     marking_drain(collector, plan.stop_threads, OS_NO_DEADLINE);
     marking_finish(collector, ROOTS_ALL);
+    marking_notify(collector, plan.stop_threads);
     if (collector->audit)
         audit_condemn(collector->audit, collector);
     collector_resume(collector);
@@ -76,10 +79,12 @@ static struct cycle_result collect_incrementally(struct collector *collector,
     bool finished = false;
     for (size_t try = 0; !finished && try < COUNT_OF(last_stop_budgets_ns); try++) {
         rescan_beside_program(collector, plan.concurrent_threads);
-        collector_stop(collector);
+        collector_stop_to_decide(collector);
         marking_add_roots(collector, ROOTS_WRITTEN);
-        if ((finished = marking_drain(collector, plan.stop_threads, last_stop_budgets_ns[try])))
+        if ((finished = marking_drain(collector, plan.stop_threads, last_stop_budgets_ns[try]))) {
             marking_finish(collector, ROOTS_ALL);
+            marking_notify(collector, plan.stop_threads);
+        }
         collector_resume(collector);
     }
     TG_CHECK(finished || world_failure(collector->world));
@@ -99,6 +104,7 @@ static void mark_in_the_clone(void *argument)
     marking_add_roots(work->collector, ROOTS_CLONED);
     marking_drain(work->collector, work->threads, OS_NO_DEADLINE);
     marking_finish(work->collector, ROOTS_CLONED);
+    marking_notify(work->collector, work->threads);
 }
 
 /* A copy-on-write clone marks the heap as it was in one short stop, so no path is ever cut. What it
@@ -107,10 +113,12 @@ static struct cycle_result collect_in_a_clone(struct collector *collector, struc
 {
     struct world *world = collector->world;
     struct clone_work work = {collector, plan.concurrent_threads};
-    collector_stop(collector);
+    collector_stop_to_decide(collector);
     marking_begin(collector, MARKS_SHARED);
     marking_save_uncloned(collector);
-    bool cloned = !world_failure(world) && world->methods->clone(world, mark_in_the_clone, &work);
+    /* [links-clear-in-the-stop] */
+    bool cloned = !world_failure(world) && !collector->links.count &&
+                  world->methods->clone(world, mark_in_the_clone, &work);
     collector_resume(collector);
     /* A clone that found memory missing has told the world, which will allow for it next time. */
     if (!(cloned && world->methods->await_clone(world)) && !world_failure(world))

@@ -1,8 +1,11 @@
 #include "collector/marking.h"
 
+#include "collector/finalizers.h"
 #include "collector/heap/cache.h"
 #include "collector/mark/verifier.h"
 #include "collector/pointers.h"
+#include "collector/traced.h"
+#include "collector/weak_links.h"
 
 #define NO_MEMORY "no memory is left for the marks"
 
@@ -14,6 +17,9 @@ static bool has_failed(const struct collector *collector)
 void marking_begin(struct collector *collector, enum marks_sharing sharing)
 {
     TG_ASSERT(!collector->marks.summary);
+    collector->marker.spans = collector->heap->spans;
+    collector->marker.trace = traced_scan;
+    collector->marker.trace_argument = collector;
     if (!has_failed(collector) &&
         !(marks_create(&collector->marks, collector->heap, sharing == MARKS_SHARED) &&
           marker_begin(&collector->marker, &collector->marks, collector->world)))
@@ -91,6 +97,8 @@ void marking_add_roots(struct collector *collector, enum root_scope scope)
     marking_survey(collector);
     if (!has_failed(collector))
         each_root(collector, scope, marking_add_root, collector);
+    if (!has_failed(collector))
+        traced_add_roots(collector);
 }
 
 static void save_pointer(void *argument, uintptr_t address, const struct slot *target)
@@ -151,4 +159,13 @@ void marking_finish(struct collector *collector, enum root_scope scope)
     each_root(collector, scope, verifier_add_root, &verifier);
     collector->marks.summary->missed = verifier_find_lost(&verifier, &collector->marks);
     verifier_end(&verifier);
+}
+
+void marking_notify(struct collector *collector, unsigned threads)
+{
+    if (collector->audit)
+        return;
+    weak_links_clear_short(collector);
+    finalizers_mark(collector, threads);
+    weak_links_clear_rest(collector);
 }

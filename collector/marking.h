@@ -37,3 +37,7 @@ bool marking_drain(struct collector *collector, unsigned threads, uint64_t budge
 /* In a stop or in the clone, with nothing grey: makes [white-is-garbage] hold. With
  * collector->verify, it marks again from these roots to prove it. */
 void marking_finish(struct collector *collector, enum root_scope scope);
+
+/* After that, in the same stop: clears the weak links to white blocks, and marks again whatever a
+ * finalizer is to see. An audit does neither. */
+void marking_notify(struct collector *collector, unsigned threads);

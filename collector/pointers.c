@@ -56,7 +56,10 @@ static void search(struct pointer_finder *finder, struct range range, bool caref
 void pointers_in_block(struct pointer_finder *finder, struct range block, pointer_fn *visit,
                        void *argument)
 {
-    search(finder, block, marks_is_careful(&finder->collector->marks, block), visit, argument);
+    const struct heap *heap = finder->collector->heap;
+    const struct span *chunk = &heap->spans[(block.start - heap->base) >> CHUNK_SHIFT];
+    if (heap->spans[chunk->first].type != TYPE_POINTER_FREE)
+        search(finder, block, marks_is_careful(&finder->collector->marks, block), visit, argument);
 }
 
 void pointers_in_root(struct pointer_finder *finder, const struct root *root, pointer_fn *visit,

@@ -44,7 +44,7 @@ static NOINLINE void *allocate_in_distress(struct cache *cache, struct request r
     enum { MOST_CYCLES = 8 };
     if (request.bytes / CHUNK_BYTES >= heap->most_chunks)
         return NULL;
-    if (confined_to_brk())
+    if (confined_to_brk() && request.type < FIRST_TRACED_TYPE)
         return confined_allocate(request.bytes, request.alignment, request.zeroed);
     const struct statistics *statistics = &instance.collector.statistics;
     void *block = allocate_frugally(cache, request);
@@ -72,12 +72,12 @@ static NOINLINE void label_block(void *block, size_t bytes, struct sample origin
 }
 
 /* The site is 0 outside a check. */
-static NOINLINE void *allocate_metered(size_t bytes, size_t alignment, bool zeroed, site_id site)
+static NOINLINE void *allocate_metered(struct request request, site_id site)
 {
+    size_t bytes = request.bytes;
     void *block = NULL;
     if (LIKELY(bytes <= PTRDIFF_MAX)) {
         struct cache *cache = thread_own_cache();
-        struct request request = {bytes, alignment, zeroed};
         struct sample origin = meter_charge(cache, bytes);
         origin.site |= site;
         /* Before there is a new block, whose address would be left lying in our frames. */
@@ -100,7 +100,9 @@ static NOINLINE void *allocate_checked(size_t bytes, size_t alignment)
 {
     site_id site = capture_site_often(&THE_CALLER);
     void *block = alignment || meter_keeps ? NULL : notes_pop(heap, thread_cache, site, bytes);
-    return LIKELY(block) ? block : allocate_metered(bytes, alignment, true, site);
+    return LIKELY(block)
+               ? block
+               : allocate_metered((struct request){bytes, alignment, true, TYPE_MALLOC}, site);
 }
 
 void *allocate_slow(size_t bytes, size_t alignment, bool zeroed)
@@ -115,8 +117,19 @@ void *allocate_slow(size_t bytes, size_t alignment, bool zeroed)
     if (bytes >= LARGEST_CACHED_BYTES && instance.options.mode != MODE_OFF)
         zeroed |= scrub_is_rare((uintptr_t)__builtin_return_address(0),
                                 (uintptr_t)__builtin_dwarf_cfa(), bytes);
-    return instance.subject.checked ? allocate_checked(bytes, alignment)
-                                    : allocate_metered(bytes, alignment, zeroed, 0);
+    return instance.subject.checked
+               ? allocate_checked(bytes, alignment)
+               : allocate_metered((struct request){bytes, alignment, zeroed, TYPE_MALLOC}, 0);
+}
+
+void *allocate_typed(struct request request)
+{
+    if (!instance_has_heap()) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    return allocate_metered(request,
+                            instance.subject.checked ? capture_site_often(&THE_CALLER) : 0);
 }
 
 void *allocate_aligned(size_t bytes, size_t alignment)
@@ -155,6 +168,8 @@ static void free_block(const struct slot *slot)
     uint8_t state = state_load(slot->state);
     if (UNLIKELY(instance.subject.checked) && !lock_is_held_here())
         note_free(slot);
+    if (UNLIKELY(state & SLOT_WATCHED) && !lock_is_held_here())
+        collector_forget(&instance.collector, slot);
     if (UNLIKELY(state & SLOT_SINGLE_USE)) {
         state_store(slot->state, SLOT_TAKEN);
         return;
@@ -224,7 +239,11 @@ static NOINLINE void *resize(void *block, size_t bytes, const void *caller)
         int saved_errno = errno;
         /* A note must have the size that was asked for. */
         size_t roomy = instance.subject.checked ? bytes : block_room_to_grow(slot.bytes, bytes);
-        if (!(moved = allocate(roomy)) && !(moved = allocate(bytes)))
+        if (UNLIKELY(slot.span->type))
+            moved = allocate_typed((struct request){bytes, 0, true, slot.span->type});
+        else if (!(moved = allocate(roomy)))
+            moved = allocate(bytes);
+        if (!moved)
             return bytes < slot.bytes ? (errno = saved_errno, block) : NULL;
         errno = saved_errno;
         block_move(heap, moved, &slot, bytes);

@@ -7,6 +7,7 @@
 #include "runtime/thread.h"
 
 void *allocate_slow(size_t bytes, size_t alignment, bool zeroed);
+void *allocate_typed(struct request request);
 void release_slow(void *block, const void *caller);
 void release_into_full_cache(void *block, slot_state *state, size_t size_class);
 void *resize_slow(void *block, size_t bytes, const void *caller);

@@ -57,7 +57,7 @@ static void set_up_span(struct heap *heap, struct span *span, unsigned size_clas
     span->free_slots = class->slots;
     span->cursor = 0;
     span->fresh = span->dirty_chunks == 0;
-    if (size_class < CACHED_CLASS_COUNT)
+    if (size_class < CACHED_CLASS_COUNT && span->type == TYPE_MALLOC)
         heap->shortcuts[span->first] = shortcut_for(span->states, size_class);
     chunks_publish(span, SPAN_SLOTS);
 }
@@ -71,6 +71,7 @@ static struct span *new_span(struct heap *heap, struct arena *arena, unsigned si
     if (span) {
         span->states = states;
         span->arena = (uint8_t)(arena - heap->arenas);
+        span->type = arena->type;
         set_up_span(heap, span, size_class);
     } else if (states) {
         give_states(&heap->chunks, states, class->state_bytes);

@@ -39,15 +39,17 @@ static void *allocate_cached(struct heap *heap, struct cache *cache, unsigned si
 }
 
 static void *allocate_from_arena(struct heap *heap, struct cache *cache, unsigned size_class,
-                                 bool zeroed)
+                                 struct request request)
 {
     struct taken slot;
-    struct arena *arena = cache_is_real(cache) ? cache->arena : heap->arenas;
+    struct arena *arena = request.type           ? type_arena(heap, request.type)
+                          : cache_is_real(cache) ? cache->arena
+                                                 : heap->arenas;
     struct batch batch = arena_take(heap, arena, size_class, &slot + 1, 1);
     if (!batch.count)
         return NULL;
     size_t bytes = size_classes[size_class].slot_bytes;
-    if (!batch.fresh && (zeroed || cache_should_scrub(heap, cache, bytes)))
+    if (!batch.fresh && (request.zeroed || cache_should_scrub(heap, cache, bytes)))
         zero_range((struct range){(uintptr_t)slot.block, (uintptr_t)slot.block + bytes});
     cache_account(heap, cache, batch.grown_bytes);
     return taken_commit(slot);
@@ -58,6 +60,8 @@ static void *allocate_large(struct heap *heap, struct cache *cache, struct reque
     struct span *span = large_take(heap, request.bytes, request.alignment);
     if (!span)
         return NULL;
+    if (request.type)
+        type_set_large(heap, span, request.type);
     size_t dirty_bytes = (size_t)span->dirty_chunks * CHUNK_BYTES;
     struct range range = span_range(heap, span);
     if (dirty_bytes && (request.zeroed || cache_should_scrub(heap, cache, dirty_bytes)))
@@ -69,10 +73,10 @@ static void *allocate_large(struct heap *heap, struct cache *cache, struct reque
 void *block_allocate(struct heap *heap, struct cache *cache, struct request request)
 {
     unsigned size_class = class_for(request);
-    if (size_class < CACHED_CLASS_COUNT && cache_is_real(cache))
+    if (size_class < CACHED_CLASS_COUNT && cache_is_real(cache) && !request.type)
         return allocate_cached(heap, cache, size_class, request.zeroed);
     if (size_class < CLASS_COUNT)
-        return allocate_from_arena(heap, cache, size_class, request.zeroed);
+        return allocate_from_arena(heap, cache, size_class, request);
     return allocate_large(heap, cache, request);
 }
 
@@ -102,7 +106,7 @@ bool block_make_plain(const struct slot *slot)
 void block_free(struct heap *heap, struct cache *cache, const struct slot *slot)
 {
     struct taken taken = {(void *)slot->start, slot->state};
-    if (slot->bytes <= LARGEST_CACHED_BYTES && cache_is_real(cache)) {
+    if (slot->bytes <= LARGEST_CACHED_BYTES && cache_is_real(cache) && !slot->span->type) {
         if (cache_should_scrub(heap, cache, slot->bytes))
             memset(taken.block, 0, slot->bytes);
         while (!cache_push(cache, slot->span->size_class, taken))

@@ -8,6 +8,7 @@ struct request {
     size_t bytes;
     size_t alignment; /* a power of two, or 0 */
     bool zeroed;
+    uint8_t type;
 };
 
 void *block_allocate(struct heap *heap, struct cache *cache, struct request request);

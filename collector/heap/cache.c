@@ -59,7 +59,7 @@ static struct arena *quietest_arena(struct heap *heap)
 {
     struct arena *best = heap->arenas;
     for (unsigned i = 1; i < heap->arena_count; i++)
-        if (heap->arenas[i].threads < best->threads)
+        if (heap->arenas[i].threads < best->threads && heap->arenas[i].type == TYPE_MALLOC)
             best = &heap->arenas[i];
     if (best->threads && heap->arena_count < MOST_ARENAS &&
         heap->arena_count < ARENAS_PER_CPU * os_cpu_count())

@@ -271,6 +271,7 @@ struct span *chunks_take(struct heap *heap, size_t count, size_t alignment)
             span[i].first = (uint32_t)first;
         span->chunks = (uint32_t)count;
         span->pages = SPAN_PAGES_PLAIN;
+        span->type = TYPE_MALLOC;
         atomic_store_explicit(&span->marks, NULL, memory_order_relaxed);
         atomic_store_explicit(&span->notes, NULL, memory_order_relaxed);
         return span;

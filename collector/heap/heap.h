@@ -16,6 +16,7 @@
 #include "base/own.h"
 #include "collector/heap/modes.h"
 #include "collector/heap/size_class.h"
+#include "collector/heap/types.h"
 
 typedef _Atomic uint8_t slot_state;
 
@@ -29,6 +30,7 @@ enum {
     SLOT_KEPT = 0x02,       /* it is a root */
     SLOT_CONDEMNED = 0x04,  /* the audit would have reclaimed it */
     SLOT_SINGLE_USE = 0x10, /* under the check: no other block may ever have its slot */
+    SLOT_WATCHED = 0x20,    /* it has had a finalizer, or held a weak link */
     /* On a slot that is not live: the collector took it from its last owner. */
     SLOT_RECLAIMED = 0x08,
 };
@@ -64,7 +66,7 @@ struct span {
     uint32_t dirty_chunks; /* of a free span, or of another when it was taken */
     uint16_t free_slots;
     uint16_t cursor; /* where the search for free slots goes on, in words of states */
-    uint8_t size_class, arena;
+    uint8_t size_class, arena, type;
     bool fresh;    /* its free slots hold zeros */
     uint8_t pages; /* enum span_pages */
     slot_state large_state;
@@ -97,6 +99,7 @@ struct span_list {
 /* Threads are spread over arenas, so that they share neither locks nor cache lines. */
 struct arena {
     _Alignas(64) struct lock lock;
+    uint8_t type;            /* of all its blocks */
     unsigned threads;        /* under caches_lock */
     ptrdiff_t pending_bytes; /* not yet added to used_bytes */
     struct span_list partial[CLASS_COUNT], empty[CLASS_COUNT];
@@ -116,6 +119,7 @@ struct chunks {
     uint64_t purged_at_ns, decayed_at_ns;
     struct range probe; /* a big span in small pages, to learn whether such spans get filled */
     size_t huge_credit; /* in chunks */
+    size_t small_paged; /* chunks that get no huge pages, for whoever wants more than is usual */
 
     struct slab state_slab;
     void *spare_states[MOST_STATE_BYTES / STATE_LINE_BYTES + 1];
@@ -141,7 +145,8 @@ struct heap {
     _Atomic unsigned arena_count;
 
     struct chunks chunks;
-    struct arena arenas[MOST_ARENAS];
+    struct arena arenas[MOST_ARENAS + MOST_TYPES];
+    struct heap_types types;
 };
 
 /* A slot that is out of its span. */
@@ -296,6 +301,12 @@ static inline struct range slot_range(const struct slot *slot)
 static inline bool slot_is_block(const struct slot *slot)
 {
     return state_load(slot->state) & SLOT_LIVE_BIT;
+}
+
+static inline void slot_watch(const struct slot *slot)
+{
+    if (!(state_load(slot->state) & SLOT_WATCHED))
+        atomic_fetch_or(slot->state, SLOT_WATCHED);
 }
 
 /* The slot's number within its span. */

@@ -58,7 +58,8 @@ static void verify_lists(const struct heap *heap, const struct totals *totals)
         }
     }
     ptrdiff_t used_bytes = heap->used_bytes;
-    for (const struct arena *arena = heap->arenas; arena < heap->arenas + MOST_ARENAS; arena++) {
+    for (const struct arena *arena = heap->arenas; arena < heap->arenas + heap->arena_count;
+         arena++) {
         used_bytes += arena->pending_bytes;
         for (size_t i = 0; i < CLASS_COUNT; i++)
             listed_spans += verify_list(heap, &arena->partial[i], SPAN_SLOTS) +

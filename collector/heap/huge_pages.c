@@ -34,7 +34,8 @@ static bool deserves_huge_pages(struct heap *heap, size_t count)
                 range_bytes(chunks->probe) / CHUNK_BYTES * CREDIT_PER_FILLED_CHUNK;
         chunks->probe = (struct range){0};
     }
-    if (chunks->used + count < SMALL_HEAP_CHUNKS || (count > 1 && chunks->huge_credit < count))
+    if (chunks->used + count < max_size(SMALL_HEAP_CHUNKS, chunks->small_paged) ||
+        (count > 1 && chunks->huge_credit < count))
         return false;
     chunks->huge_credit -= count > 1 ? count : 0;
     return true;

@@ -47,6 +47,28 @@ void marker_add_pointer(struct marker *marker, uintptr_t address)
     worker_scan_bytes(marker->workers[DRIVER], 0, (const uint8_t *)&address, sizeof address);
 }
 
+void marker_add_traced(struct marker *marker, struct range block)
+{
+    worker_push_traced(marker->workers[DRIVER], (struct grey){block.start, range_bytes(block)});
+}
+
+struct tracegc_marker *marker_of_driver(struct marker *marker)
+{
+    return (struct tracegc_marker *)marker->workers[DRIVER];
+}
+
+void marker_visit(struct tracegc_marker *thread, uintptr_t address)
+{
+    struct worker *worker = (struct worker *)thread;
+    if (marks_is_white(worker->marker->marks, address % ((uintptr_t)1 << FILTER_ADDRESS_BITS)))
+        worker_scan_bytes(worker, 0, (const uint8_t *)&address, sizeof address);
+}
+
+void marker_visit_range(struct tracegc_marker *thread, struct range range)
+{
+    worker_push_careful((struct worker *)thread, (struct grey){range.start, range_bytes(range)});
+}
+
 /* A white block will be scanned whole if it is ever reached, and a free one holds nothing. */
 static bool needs_rescan(const struct marker *marker, const slot_state *state, uintptr_t start)
 {
@@ -73,7 +95,10 @@ static void add_written_slots(struct marker *marker, const struct span *span, ui
         while (last < end && needs_rescan(marker, &span->states[last], span_start + last * bytes))
             last++;
         struct range run = {span_start + first * bytes, span_start + last * bytes};
-        if (last > first && bytes > os_page_bytes())
+        if (span->type >= FIRST_TRACED_TYPE)
+            for (uintptr_t block = run.start; block < run.end; block += bytes)
+                marker_add_traced(marker, (struct range){block, block + bytes});
+        else if (last > first && bytes > os_page_bytes())
             add_written_part(marker, run, written);
         else if (last > first)
             worker_push(marker->workers[DRIVER], (struct grey){run.start, range_bytes(run)});
@@ -98,9 +123,10 @@ void marker_add_written(struct marker *marker, struct heap *heap, struct range r
         if (!range_holds(whole, at))
             continue;
         struct range written = range_overlap(range, (struct range){at, whole.end});
-        if (kind == SPAN_SLOTS)
+        bool is_scanned = type_is_scanned(&heap->types, span->type);
+        if (kind == SPAN_SLOTS && (is_scanned || span->type >= FIRST_TRACED_TYPE))
             add_written_slots(marker, span, whole.start, written);
-        else if (needs_rescan(marker, &span->large_state, whole.start))
+        else if (is_scanned && needs_rescan(marker, &span->large_state, whole.start))
             add_written_part(marker, whole, written);
         /* A span that is being freed may claim chunks that are another's by now. */
         while (end < written.end && span_kind(++chunk) == kind && chunk->first == span->first)
@@ -111,6 +137,20 @@ void marker_add_written(struct marker *marker, struct heap *heap, struct range r
 static void scan_read_bytes(void *worker, uintptr_t address, const void *bytes, size_t count)
 {
     worker_scan_bytes(worker, address, bytes, count);
+}
+
+/* The blocks lie where the queue goes on. */
+static NOINLINE void trace_taken(struct worker *worker, size_t count)
+{
+    struct marker *marker = worker->marker;
+    struct grey blocks[TAKEN_ITEMS];
+    memcpy(blocks, worker->tail, count * sizeof *blocks);
+    for (struct grey *block = blocks; block < blocks + count; block++) {
+        struct range range = {block->start, block->start + block->bytes};
+        worker->scanned_bytes += block->bytes;
+        *block = (struct grey){0}; /* this may be the program's stack */
+        marker->trace(marker->trace_argument, range, (struct tracegc_marker *)worker);
+    }
 }
 
 /* Takes one share of the pool's work, and does all of it but the backlog. The worker is then a
@@ -128,6 +168,8 @@ static bool take_share(struct worker *worker, bool may_read)
     } else if (kind == GREY_SPANS) {
         for (const struct grey *span = worker->tail; span < worker->tail + count; span++)
             backlog_add(&worker->backlog, span->start, span->bytes);
+    } else if (kind == GREY_TRACED) {
+        trace_taken(worker, count);
     } else {
         struct range range = {worker->tail->start, worker->tail->start + worker->tail->bytes};
         marker->world->methods->read(marker->world, range, worker->buffer, scan_read_bytes, worker);

@@ -88,11 +88,14 @@ bool marks_whiten(struct marks *marks, struct heap *heap)
         /* A span that fails this test is younger than the cycle. */
         if (span_kind(span) == kind && span->first == chunk && chunk + span->chunks <= count) {
             struct mark_entry entry = entry_for(marks, span);
+            if (span->type >= TYPE_POINTER_FREE)
+                entry.size_and_flags |= ENTRY_TYPED | ENTRY_CAREFUL;
             entry.first_chunk = (uint32_t)chunk;
             entry.first_line = (uint32_t)line;
             for (step = 0; step < span->chunks; step++)
                 marks->entries[chunk + step] = entry;
-            all_states |= whiten_span(span, entry_marks(marks, &entry));
+            if (!type_is_manual(&heap->types, span->type))
+                all_states |= whiten_span(span, entry_marks(marks, &entry));
             if (marks->attached)
                 atomic_store_explicit(&span->marks, entry_marks(marks, &entry),
                                       memory_order_relaxed);

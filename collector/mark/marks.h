@@ -12,13 +12,14 @@
 #include "collector/heap/heap.h"
 
 /* A marked block is grey while it is on a work list, and black after. A waiting one is grey too:
- * its span is in a backlog. */
-enum { MARK_NONE, MARK_WHITE, MARK_MARKED, MARK_WAITING = 4 };
+ * its span is in a backlog. A due one is black, but only for the sake of its finalizer. */
+enum { MARK_NONE, MARK_WHITE, MARK_MARKED, MARK_WAITING = 4, MARK_DUE = 8 };
 
 enum {
     ENTRY_LARGE = 1,   /* the size counts chunks, not granules */
     ENTRY_CAREFUL = 2, /* a plain load from one of its blocks could fault */
     ENTRY_FRAGILE = 4, /* and the program may have changed its protection */
+    ENTRY_TYPED = 8,   /* with ENTRY_CAREFUL: its blocks are pointer-free, or traced */
     ENTRY_SIZE_SHIFT = 4,
 };
 
@@ -34,6 +35,7 @@ struct mark_entry {
 struct marks_summary {
     _Alignas(STATE_LINE_BYTES) size_t scanned_bytes;
     uintptr_t missed; /* a reachable block that the verifier found white, or 0 */
+    bool has_due;     /* some block may have MARK_DUE */
 };
 
 struct marks {

@@ -30,6 +30,7 @@ size_t pool_take(struct pool *pool, struct grey *items, size_t most, bool may_re
     lock_acquire(&pool->lock);
     *kind = pool->lists[GREY_PLAIN].count                 ? GREY_PLAIN
             : pool->lists[GREY_CAREFUL].count && may_read ? GREY_CAREFUL
+            : pool->lists[GREY_TRACED].count              ? GREY_TRACED
                                                           : GREY_SPANS;
     __auto_type list = &pool->lists[*kind];
     size_t count = min_size(*kind == GREY_CAREFUL ? 1 : most, (list->count + 1) / 2);
@@ -45,7 +46,7 @@ size_t pool_take(struct pool *pool, struct grey *items, size_t most, bool may_re
 static bool is_empty(const struct pool *pool)
 {
     return !pool->lists[GREY_PLAIN].count && !pool->lists[GREY_CAREFUL].count &&
-           !pool->lists[GREY_SPANS].count;
+           !pool->lists[GREY_SPANS].count && !pool->lists[GREY_TRACED].count;
 }
 
 void pool_done(struct pool *pool)

@@ -14,6 +14,7 @@ enum grey_kind {
     GREY_PLAIN,   /* in the heap, where loads cannot fault */
     GREY_CAREFUL, /* to be read through the world */
     GREY_SPANS,   /* no range, but a span of a backlog: its chunk and its lines */
+    GREY_TRACED,  /* a block of a traced type */
     GREY_KINDS,
 };
 

@@ -36,6 +36,11 @@ static NOINLINE struct grey *push_flagged(struct worker *worker, struct grey *ta
     size_t bytes = entry_slot_bytes(entry);
     uintptr_t span = worker->marker->marks->heap.start + (size_t)entry->first_chunk * CHUNK_BYTES;
     struct grey block = {span + index * bytes, bytes};
+    if (entry->size_and_flags & ENTRY_TYPED) {
+        if (worker->marker->spans[entry->first_chunk].type != TYPE_POINTER_FREE)
+            worker_push_traced(worker, block);
+        return tail;
+    }
     bool holds_page =
         range_bytes(os_pages_within((struct range){block.start, block.start + bytes}));
     if (holds_page || (entry->size_and_flags & ENTRY_FRAGILE))

@@ -81,6 +81,10 @@ uintptr_t verifier_find_lost(struct verifier *verifier, const struct marks *mark
         struct range block = verifier->reached.items[verifier->scanned];
         if (marks_is_white(marks, block.start))
             return block.start;
+        size_t chunk = (block.start - verifier->heap->base) >> CHUNK_SHIFT;
+        const struct span *span = &verifier->heap->spans[verifier->heap->spans[chunk].first];
+        if (!type_is_scanned(&verifier->heap->types, span->type))
+            continue;
         if (marks_is_careful(marks, block))
             world->methods->read(world, block, verifier->buffer, scan, verifier);
         else

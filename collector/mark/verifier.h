@@ -1,5 +1,5 @@
 /* A second marker, as simple as one can be, to check the first. It tries every byte offset of every
- * root and block, and asks the heap itself. Use it in a stop or in the clone. */
+ * root and scanned block, and asks the heap itself. Use it in a stop or in the clone. */
 #pragma once
 
 #include "base/array.h"

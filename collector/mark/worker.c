@@ -83,6 +83,11 @@ void worker_push_careful(struct worker *worker, struct grey item)
     }
 }
 
+void worker_push_traced(struct worker *worker, struct grey block)
+{
+    add_to_pool(worker, GREY_TRACED, &block, 1);
+}
+
 static void feed_the_hungry(struct worker *worker)
 {
     if (!atomic_load_explicit(&worker->marker->pool.hungry, memory_order_relaxed))

@@ -51,6 +51,7 @@ void worker_scan_bytes(struct worker *worker, uintptr_t address, const uint8_t *
 
 void worker_push(struct worker *worker, struct grey item);
 void worker_push_careful(struct worker *worker, struct grey item);
+void worker_push_traced(struct worker *worker, struct grey block);
 
 /* Moves its work to the pool. */
 void worker_share_all(struct worker *worker);

@@ -16,6 +16,10 @@ static size_t expected_scan_bytes(struct situation situation)
 
 enum marking method_choose(struct situation situation)
 {
+    /* [links-clear-in-the-stop] */
+    enum marking clone = situation.has_weak_links ? MARKING_INCREMENTAL : MARKING_CLONE;
+    if (situation.wished == MARKING_CLONE)
+        return clone;
     if (situation.wished != MARKING_AUTO)
         return situation.wished;
     /* A lone thread that waits for the whole cycle has nothing to gain from running beside it.
@@ -25,7 +29,7 @@ enum marking method_choose(struct situation situation)
         return MARKING_STOP;
     uint64_t clone_ns = situation.footprint_bytes / CLONED_BYTES_PER_NS;
     return situation.incremental_stop_ns > max_size(LONG_STOP_NS, 2 * clone_ns)
-               ? MARKING_CLONE
+               ? clone
                : MARKING_INCREMENTAL;
 }
 

@@ -8,7 +8,7 @@ enum cause { CAUSE_GROWTH, CAUSE_STRESS, CAUSE_REQUEST };
 struct situation {
     enum cause cause;
     enum marking wished; /* marking= */
-    bool single_threaded;
+    bool single_threaded, has_weak_links;
     size_t used_bytes, footprint_bytes;
     size_t wished_limit_bytes; /* limit=, or 0 */
 

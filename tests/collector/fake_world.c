@@ -162,7 +162,7 @@ void fake_setup(void)
 
 void *fake_allocate(size_t bytes)
 {
-    void *block = block_allocate(&fake.heap, fake.cache, (struct request){bytes, 0, true});
+    void *block = block_allocate(&fake.heap, fake.cache, (struct request){bytes, .zeroed = true});
     TG_CHECK(block);
     return block;
 }

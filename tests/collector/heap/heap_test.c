@@ -81,7 +81,8 @@ static void replace_at_random(struct cache *cache, struct model *model, uint64_t
 
     unsigned char *block = model->block;
     if (!resizes || !block_resize(&fake.heap, &old, bytes)) {
-        block = block_allocate(&fake.heap, cache, (struct request){bytes, alignment, zeroed});
+        block = block_allocate(&fake.heap, cache,
+                               (struct request){bytes, alignment, zeroed, TYPE_MALLOC});
         if (!block || (uintptr_t)block % max_size(alignment, 16) ||
             (zeroed && !holds_only(block, bytes, 0)))
             ck_abort_msg("%zu bytes aligned to %zu came as %p", bytes, alignment, (void *)block);
