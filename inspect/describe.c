@@ -64,6 +64,8 @@ void describe_process(struct snapshot_encoder *encoder, const struct subject *su
                 subject->checked ? 1 : subject->options->sample_bytes);
     snapshot_put_string(encoder, executable);
     put_command_line(encoder);
+    if (subject->bypassed)
+        describe_incomplete(encoder, subject->bypassed);
 }
 
 void describe_incomplete(struct snapshot_encoder *encoder, reason why)

@@ -9,7 +9,8 @@ struct subject {
     struct collector *collector;
     struct process *process;
     const struct options *options;
-    bool checked; /* by `tracegc check` */
+    bool checked;    /* by `tracegc check` */
+    reason bypassed; /* if another allocator has the program's heap */
 };
 
 /* What writing a snapshot's roots and blocks takes. */

@@ -1,5 +1,6 @@
 /* The start and the end of the process, and of its libraries. */
 #include "inspect/capture.h"
+#include "runtime/bypass.h"
 #include "runtime/calls/watch.h"
 #include "runtime/check.h"
 #include "runtime/fork.h"
@@ -14,6 +15,7 @@
 __attribute__((constructor)) static void start(void)
 {
     runtime_start(watch_note_stop);
+    bypass_start();
 }
 
 EXPORT int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),

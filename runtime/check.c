@@ -9,7 +9,6 @@
 #include "inspect/leak_search.h"
 #include "inspect/notes.h"
 #include "inspect/open_files.h"
-#include "runtime/next.h"
 
 #include "inspect/program_symbols.h"
 #include "runtime/driver.h"
@@ -47,7 +46,7 @@ struct look {
 };
 
 static struct lock last_look_lock;
-static bool looked_last, bypassed;
+static bool looked_last;
 static THREAD_LOCAL bool looking_last;
 
 static bool is_wished(enum channel_wish wish)
@@ -75,9 +74,6 @@ static void save_snapshot(struct look *look)
             leak_search(&instance.subject, encoder, is_wished(CHANNEL_WISH_GRAPH), look->passed);
     if (world_failure(instance.collector.world))
         describe_incomplete(encoder, world_failure(instance.collector.world));
-    if (bypassed)
-        describe_incomplete(encoder,
-                            "the executable has a malloc of its own, whose blocks are unseen");
     if (is_wished(CHANNEL_WISH_HEAP_PROFILE))
         heap_profile_describe(encoder);
     if (is_wished(CHANNEL_WISH_DESCRIPTORS) && (look->flags & SNAPSHOT_PROCESS_AT_EXIT))
@@ -243,18 +239,6 @@ void check_bad_call(const char *message, uintptr_t address, bool is_double_free)
         &(struct job){.run = save_bad_call, .argument = &call, .waits = true, .queues = true});
 }
 
-/* The executable's own malloc comes before any library's. It may be a wrapper that calls ours. */
-static bool program_has_own_allocator(void)
-{
-    void *(*theirs)(size_t) = (void *(*)(size_t))next_find_first("malloc");
-    if (modules_at((uintptr_t)theirs) == modules_at((uintptr_t)&last_look_lock))
-        return false;
-    void *block = theirs(1);
-    bool own = block && !range_holds(heap_range(&instance.heap), (uintptr_t)block);
-    ((void (*)(void *))next_find_first("free"))(block);
-    return own;
-}
-
 static void announce(void)
 {
     const char *name = (const char *)getauxval(AT_EXECFN);
@@ -268,7 +252,6 @@ static void announce(void)
 void check_start(void)
 {
     announce();
-    bypassed = instance.subject.checked && program_has_own_allocator();
 }
 
 void check_after_fork_in_child(void)
