@@ -64,6 +64,9 @@ static inline reason world_failure(struct world *world)
 }
 
 struct world_methods {
+    /* Before each stop, with no lock held: does what can be done while the program runs. Optional.
+     */
+    void (*prepare)(struct world *);
     /* Stops every thread of the program. Where it fails, they all run on. */
     reason (*stop)(struct world *);
     void (*resume)(struct world *);

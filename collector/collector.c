@@ -48,6 +48,8 @@ static void count_stop(struct collector *collector)
 bool collector_stop(struct collector *collector)
 {
     struct world *world = collector->world;
+    if (!world_failure(world) && world->methods->prepare)
+        world->methods->prepare(world);
     if (world_failure(world))
         return false;
     collector->stopped_at_ns = os_now_ns();

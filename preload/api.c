@@ -1,8 +1,10 @@
 /* include/tracegc/tracegc.h */
 #include "collector/collector.h"
 #include "collector/heap/arena.h"
+#include "runtime/calls/effects.h"
 #include "runtime/runtime.h"
 #include "runtime/schedule.h"
+#include "scan/memory/exclusions.h"
 
 #include <string.h>
 
@@ -50,6 +52,16 @@ int tracegc_remove_roots(const void *start, size_t bytes)
                    collector_remove_roots(runtime_collector(), range_of(start, bytes))
                ? 0
                : -1;
+}
+
+int tracegc_exclude(const void *start, size_t bytes)
+{
+    return WITHOUT_CYCLES(exclusions_add(range_of(start, bytes))) ? 0 : -1;
+}
+
+int tracegc_unexclude(const void *start, size_t bytes)
+{
+    return WITHOUT_CYCLES(exclusions_remove(range_of(start, bytes))) ? 0 : -1;
 }
 
 static int set_kept(const void *pointer, bool kept)

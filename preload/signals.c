@@ -17,6 +17,8 @@ static int install_with(__typeof__(&sigaction) next, int number, const struct si
         *mask_word(&ours.sa_mask) &= ~MASK_STOP_BIT;
     }
     int result = next(number, action ? &ours : NULL, old);
+    if (result == 0 && action)
+        handlers_installed((unsigned)ours.sa_flags);
     if (result == 0 && old)
         old->sa_handler = handlers_unwrap(old->sa_handler);
     return result;

@@ -3,6 +3,7 @@
 #include "preload/wrap.h"
 
 #include <fcntl.h>
+#include <sys/eventfd.h>
 #include <sys/random.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
@@ -13,6 +14,8 @@ WRAP(ssize_t, read, (int, void *, size_t), SYS_read)
 WRAP(ssize_t, __read, (int, void *, size_t), SYS_read)
 WRAP(ssize_t, write, (int, const void *, size_t), SYS_write)
 WRAP(ssize_t, __write, (int, const void *, size_t), SYS_write)
+WRAP_WITH(int, eventfd_write, (int, eventfd_t),
+          WRAP_MAKE(attempt_write, SYS_write, a, &b, sizeof b) == sizeof b ? 0 : -1)
 WRAP(ssize_t, pread, (int, void *, size_t, off_t), SYS_pread64)
 WRAP(ssize_t, pread64, (int, void *, size_t, off_t), SYS_pread64)
 WRAP(ssize_t, __pread64, (int, void *, size_t, off_t), SYS_pread64)
@@ -53,7 +56,10 @@ WRAP_REORDERED(ssize_t, __read_chk, (int, void *, size_t, size_t), SYS_read, a, 
 WRAP_REORDERED(ssize_t, __pread_chk, (int, void *, size_t, off_t, size_t), SYS_pread64, a, b, c, d)
 WRAP_REORDERED(ssize_t, __pread64_chk, (int, void *, size_t, off_t, size_t), SYS_pread64, a, b, c,
                d)
-WRAP_REORDERED(ssize_t, __recv_chk, (int, void *, size_t, size_t, int), SYS_recvfrom, a, b, c, e)
-WRAP_REORDERED(ssize_t, __recvfrom_chk,
-               (int, void *, size_t, size_t, int, struct sockaddr *, socklen_t *), SYS_recvfrom, a,
-               b, c, e, f, g)
+WRAP_WITH(ssize_t, __recv_chk, (int, void *, size_t, size_t, int),
+          c > d ? NEXT(__recv_chk)(a, b, c, d, e)
+                : WRAP_MAKE(attempt_recv, SYS_recvfrom, a, b, c, e))
+WRAP_WITH(ssize_t, __recvfrom_chk,
+          (int, void *, size_t, size_t, int, struct sockaddr *, socklen_t *),
+          c > d ? NEXT(__recvfrom_chk)(a, b, c, d, e, f, g)
+                : WRAP_MAKE(attempt_recvfrom, SYS_recvfrom, a, b, c, e, f, g))

@@ -9,6 +9,8 @@
 #include "runtime/idle.h"
 #include "runtime/instance.h"
 #include "runtime/schedule.h"
+#include "scan/kernel/rings.h"
+#include "scan/memory/exclusions.h"
 
 /* glibc exports these, and declares them in no header. */
 int __cxa_atexit(void (*function)(void *), void *argument, void *module);
@@ -33,6 +35,10 @@ void runtime_start(void (*interrupted)(ucontext_t *context))
     struct heap *heap = &instance.heap;
     struct range reach = {heap->base, heap->base + heap->most_chunks * CHUNK_BYTES};
     process_init(&instance.process, reach, each_heap_range);
+    instance.process.may_be_dumpable = instance.options.marking == MARKING_INCREMENTAL;
+    exclusions_set_names(instance.options.exclude.start, instance.options.exclude.length);
+    if (instance.options.rings == RINGS_TRUST)
+        rings_trust();
     instance.collector.world = &instance.process.world;
     instance.collector.extra_locks[0] = &inspect_lock;
     instance.collector.before_sweep = losses_record;

@@ -15,6 +15,8 @@
 #include "scan/memory/memory_limit.h"
 
 #define ASSIST_BYTES (256 * KIB)
+/* Shared memory is not this process's alone, so it earns the heap less room than it costs time. */
+#define POOL_DISCOUNT 16
 #define LONGEST_WAIT_NS SECOND_NS
 #define SHRUNK_FOR_NS (10 * SECOND_NS)
 
@@ -27,7 +29,7 @@ static _Atomic bool clones_forbidden;
 /* Written between cycles, and read by anyone as hints: each field is good by itself. */
 _Atomic size_t schedule_trigger_bytes = SIZE_MAX;
 static struct {
-    _Atomic size_t growth_bytes, ceiling_bytes, scanned_bytes;
+    _Atomic size_t growth_bytes, ceiling_bytes, scanned_bytes, pool_bytes;
     _Atomic uint64_t incremental_stop_ns;
     _Atomic bool fruitful, cancelled;
 } last;
@@ -63,7 +65,7 @@ static struct situation situation_for(enum cause cause)
         .wished_limit_bytes = instance.options.limit_bytes,
         .skipped = statistics->skip_reason,
         .fruitful = last.fruitful,
-        .scanned_bytes = last.scanned_bytes,
+        .scanned_bytes = last.scanned_bytes + last.pool_bytes,
         .incremental_stop_ns = last.incremental_stop_ns,
     };
 }
@@ -113,6 +115,7 @@ static void record(struct cycle_result result, size_t live_bytes)
     statistics->reclaimed_blocks += result.swept.blocks;
     statistics->cycles++;
     last.scanned_bytes = result.scanned_bytes;
+    last.pool_bytes = instance.process.read_ahead_bytes;
     last.incremental_stop_ns =
         method_remembered_stop_ns(last.incremental_stop_ns, result.marking, result.longest_stop_ns);
 }
@@ -138,6 +141,7 @@ static void run_cycle(void *argument)
         method_plan(situation_for(order.cause), order.marking,
                     order.marking != MARKING_STOP && schedule_may_clone(), os_cpu_count());
     instance.collector.awaited = order.marking == MARKING_STOP && order.cause != CAUSE_REQUEST;
+    instance.process.reads_ahead = true;
     struct cycle_result result = cycle_run(&instance.collector, plan);
     size_t given_bytes = idle_empty_caches();
     instance.collector.awaited = false;
@@ -149,7 +153,8 @@ static void run_cycle(void *argument)
         struct cycle_outcome outcome = {
             /* A thread that does not wait may have made its allocation before the cycle began. */
             .used_bytes = live_bytes + size_beyond(order.due_bytes, used_before),
-            .scanned_bytes = result.failure ? live_bytes : result.scanned_bytes,
+            .scanned_bytes = (result.failure ? live_bytes : result.scanned_bytes) +
+                             instance.process.read_ahead_bytes / POOL_DISCOUNT,
             .reclaimed_bytes = result.swept.bytes,
             .headroom = measure_headroom(live_bytes),
         };
@@ -205,8 +210,11 @@ void schedule_when_due(size_t request_bytes)
     size_t used = heap_used_bytes(heap);
     if (request_bytes / CHUNK_BYTES >= heap->most_chunks)
         return;
+    /* No thread can help to read shared memory, so none is slowed down for it too soon. */
+    struct pace lenient = current_pace();
+    lenient.growth_bytes += last.pool_bytes / 4;
     if (driver_is_busy())
-        help_cycle(pace_help(current_pace(), used, request_bytes, instance.collector.braking));
+        help_cycle(pace_help(lenient, used, request_bytes, instance.collector.braking));
     else
         start_cycle(CAUSE_GROWTH, request_bytes);
     if (used + request_bytes >= last.ceiling_bytes && driver_is_busy() &&
@@ -234,6 +242,11 @@ void schedule_when_shrunk(void)
         since_ns = peak_bytes = 0;
     }
     lock_release(&lock);
+}
+
+void schedule_expect_scan(size_t bytes)
+{
+    last.pool_bytes = max_size(last.pool_bytes, bytes);
 }
 
 void schedule_collect(void)

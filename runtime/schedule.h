@@ -41,3 +41,6 @@ void schedule_resume(void);
 bool schedule_may_clone(void);
 /* No clone from now on: the program would see it. */
 void schedule_forbid_clones(void);
+
+/* The next cycle will have this much shared memory to read, so no thread should wait for it. */
+void schedule_expect_scan(size_t bytes);

@@ -1,7 +1,9 @@
 #include "scan/process.h"
 
 #include "scan/kernel/handed.h"
+#include "scan/kernel/rings.h"
 #include "scan/memory/clone.h"
+#include "scan/memory/pools.h"
 #include "scan/memory/read.h"
 #include "scan/memory/written.h"
 #include "scan/roots.h"
@@ -17,6 +19,15 @@ static void resume(struct world *world)
 {
     memory_thaw(&process_of(world)->memory);
     stop_resume(&process_of(world)->stopped);
+}
+
+/* Where writes are tracked, that must have begun first. */
+static void read_ahead(struct world *world)
+{
+    struct process *process = process_of(world);
+    struct memory *memory = &process->memory;
+    if (process->reads_ahead && (memory->tracking.userfaultfd < 0 || memory->tracking.roots_armed))
+        process->read_ahead_bytes += pools_read_ahead(memory);
 }
 
 static reason stop(struct world *world)
@@ -52,14 +63,23 @@ static void read_memory(struct world *world, struct range range, void *buffer, b
 /* A mapping can belong to one userfaultfd only, and the program's own comes first. */
 static bool track(struct world *world)
 {
-    return !handed_has(HANDED_USERFAULTFD) && written_track(&process_of(world)->memory);
+    struct process *process = process_of(world);
+    if (handed_has(HANDED_USERFAULTFD) || rings_have_buffers())
+        return false;
+    if (process->may_be_dumpable && handed_has(HANDED_NEW_IDENTITY) &&
+        !handed_has(HANDED_UNDUMPABLE) && task_has_own_descriptors())
+        memory_open_undumpable(&process->memory);
+    return written_track(&process->memory);
 }
 
 static void each_written(struct world *world, root_fn *visit, void *argument)
 {
     written_each(&process_of(world)->memory, visit, argument);
-    if (memory_is_frozen(&process_of(world)->memory))
-        each_root(world, ROOTS_WRITTEN, visit, argument);
+    if (!memory_is_frozen(&process_of(world)->memory))
+        return;
+    each_root(world, ROOTS_WRITTEN, visit, argument);
+    if (rings_have_buffers())
+        world_fail(world, "writes can no longer be tracked");
 }
 
 static void untrack(struct world *world)
@@ -70,7 +90,8 @@ static void untrack(struct world *world)
 static bool start_clone(struct world *world, void (*body)(void *), void *argument)
 {
     struct process *process = process_of(world);
-    return process->stopped.proc_usable && clone_start(&process->memory, body, argument);
+    return process->stopped.proc_usable && !rings_are_busy() &&
+           clone_start(&process->memory, body, argument);
 }
 
 static bool await_clone(struct world *world)
@@ -91,6 +112,7 @@ static void parallel(struct world *world, unsigned most, void (*body)(void *), v
 }
 
 static const struct world_methods methods = {
+    .prepare = read_ahead,
     .stop = stop,
     .resume = resume,
     .each_root = each_root,
@@ -118,10 +140,13 @@ void process_init(struct process *process, struct range heap,
 void process_begin(struct process *process, const struct stopped_thread *requester)
 {
     process->requester = requester;
+    process->reads_ahead = false;
+    process->read_ahead_bytes = 0;
 }
 
 void process_end(struct process *process)
 {
+    pools_forget();
     memory_close(&process->memory);
     for (size_t i = 0; i < MOST_HELPERS; i++)
         task_release(&process->helpers[i]);

@@ -12,6 +12,11 @@ struct process {
     struct memory memory;
     /* The program has put guard regions in the heap, which the mappings do not show. */
     _Atomic bool heap_has_guards;
+    /* The operator allows what memory_open_undumpable() does. */
+    bool may_be_dumpable;
+    /* Set after process_begin() by a job that need not know where in a pool a pointer lies. */
+    bool reads_ahead;
+    size_t read_ahead_bytes;
     const struct stopped_thread *requester; /* or NULL */
     struct stopped_world stopped;           /* as of the latest stop */
     struct task helpers[MOST_HELPERS];

@@ -1,9 +1,11 @@
 #include "scan/roots.h"
 
 #include "base/arch.h"
-#include "base/elf.h"
 #include "scan/code/hidden.h"
 #include "scan/kernel/roots.h"
+#include "scan/memory/exclusions.h"
+#include "scan/memory/mapped_files.h"
+#include "scan/memory/pools.h"
 #include "scan/memory/shared_file.h"
 #include "scan/memory/written.h"
 #include "scan/threads/stacks.h"
@@ -58,7 +60,9 @@ static void visit_part(struct listing *listing, const struct mapping *mapping, s
         root.range.start -= sizeof(uintptr_t);
     listing->last_end = part.end;
     written_enrol_root(listing->memory, mapping, &root);
-    if (listing->scope == ROOTS_WRITTEN)
+    /* The marker cannot have read shared memory while the program ran. */
+    if (listing->scope == ROOTS_WRITTEN &&
+        (mapping->kind != MAPPING_SHARED_MEMORY || pools_cover(listing->memory, mapping)))
         written_trim_root(listing->memory, &root, listing->visit, listing->argument);
     else
         listing->visit(listing->argument, &root);
@@ -83,24 +87,22 @@ static void gather_claims(struct memory *memory, const struct stopped_world *sto
     for (size_t i = 0; i < memory->layout.own_count; i++)
         claim_as_no_root(memory->world, memory->layout.own[i]);
     memory->each_heap_range(claim_as_no_root, memory->world);
+    exclusions_each_range(claim_as_no_root, memory->world);
     if (with_stacks)
         stacks_each_part(stopped, &memory->layout.mappings, add_claim, memory->world);
     array_sort(claims.items, claims.count, sizeof *claims.items);
 }
 
-/* Truncating a file takes even the private copies of its pages, from the clone too. Nobody does
- * that to a loaded library. */
 static bool changes_in_clone(const struct mapping *mapping)
 {
-    struct elf_object library;
     if (mapping->kind == MAPPING_PRIVATE_FILE)
-        return !elf_object_at(mapping->range.start, &library);
+        return mapped_files_may_shrink(mapping);
     return mapping->kind == MAPPING_SHARED_MEMORY || mapping->kind == MAPPING_SHARED_FILE;
 }
 
 static bool is_listed(const struct mapping *mapping, enum root_scope scope)
 {
-    if (mapping->kind == MAPPING_DEVICE ||
+    if (mapping->kind == MAPPING_DEVICE || exclusions_cover(mapping) ||
         ((scope == ROOTS_CLONED || scope == ROOTS_NOT_CLONED) &&
          changes_in_clone(mapping) != (scope == ROOTS_NOT_CLONED)))
         return false;
@@ -115,6 +117,7 @@ static void each_mapping(struct listing *listing, const struct mappings *mapping
         struct range rest = mapping->range;
         if (!is_listed(mapping, listing->scope))
             continue;
+        pools_visit_copies(listing->memory, mapping, listing->visit, listing->argument);
         for (; claim < last && claim->range.start < rest.end; claim++) {
             struct range claimed = range_overlap(rest, claim->range);
             visit_part(listing, mapping, (struct range){rest.start, claimed.start}, 0);

@@ -30,6 +30,13 @@ int tracegc_add_roots(const void *start, size_t bytes);
 /* Returns 0, or -1 if that range was not added. */
 int tracegc_remove_roots(const void *start, size_t bytes);
 
+/* Takes no roots from the range, outside the heap, until tracegc_unexclude(). It is for large
+ * memory that never holds the only pointer to a block. Undo it before the range is unmapped.
+ * Returns 0, or -1 if the range is empty or 256 are excluded already. */
+int tracegc_exclude(const void *start, size_t bytes);
+/* Returns 0, or -1 if that range was not excluded. */
+int tracegc_unexclude(const void *start, size_t bytes);
+
 /* Keeps the block that `pointer` points into, and all that it reaches, although the program hides
  * every pointer to it. That lasts until tracegc_unkeep() or free(), and through realloc(). Both
  * return 0, or -1 if there is no such block. */

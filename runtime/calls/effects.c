@@ -8,12 +8,16 @@
 #include "runtime/confined.h"
 #include "runtime/schedule.h"
 #include "scan/kernel/messages.h"
+#include "scan/kernel/peeking.h"
+#include "scan/memory/pools.h"
 #include "scan/sandbox/filters.h"
 #include "scan/sandbox/sandbox.h"
 
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/shm.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 static long make_watched(const struct system_call *call, attempt_fn *attempt, bool from_libc)
@@ -51,6 +55,8 @@ static long install_action(struct system_call *call, attempt_fn *attempt)
         call->arguments[1] = (long)&ours;
     }
     long result = attempt(call);
+    if (result == 0 && call->arguments[1])
+        handlers_installed(ours.flags);
     if (result == 0 && old)
         old->handler = (void *)handlers_unwrap((void *)old->handler);
     return result;
@@ -123,6 +129,19 @@ enum clone_kind effects_before_clone(uint64_t flags)
     return flags & (CLONE_VM | CLONE_SETTLS) ? CLONE_IS_OTHER : CLONE_IS_FORK;
 }
 
+static void before_mapping_shared(size_t bytes)
+{
+    if (pools_before_mapping(bytes))
+        schedule_expect_scan(bytes);
+}
+
+static void before_attaching(int segment)
+{
+    struct shmid_ds state = {0};
+    os_call(SYS_shmctl, segment, IPC_STAT, &state);
+    before_mapping_shared(state.shm_segsz);
+}
+
 /* glibc maps each big block by itself, so a program may free one with a guard page still in it, a
  * file mapped over it, or still hidden from fork. Such a block gets fresh pages when it is freed.
  */
@@ -133,9 +152,12 @@ static void before_altering_pages(const struct system_call *call)
     bool alters = true;
     if (call->number == SYS_mmap) {
         handing_note_mapping((int)a[3], (int)a[4]);
+        if (a[3] & MAP_SHARED && (a[2] & PROT_WRITE || a[3] & MAP_ANONYMOUS))
+            before_mapping_shared((size_t)a[1]);
         alters = a[3] & MAP_FIXED;
     } else if (call->number == SYS_madvise) {
         int advice = (int)a[2];
+        pools_disturb((struct range){(uintptr_t)a[0], (uintptr_t)a[0] + (size_t)a[1]});
         if (advice == GUARD_INSTALL)
             runtime_guard_installed((uintptr_t)a[0]);
         alters = advice == GUARD_INSTALL || advice == MADV_DONTFORK || advice == MADV_WIPEONFORK ||
@@ -143,6 +165,13 @@ static void before_altering_pages(const struct system_call *call)
     }
     if (alters)
         runtime_pages_altered((uintptr_t)a[0]);
+}
+
+static long peek(const struct system_call *call, attempt_fn *attempt, bool from_libc)
+{
+    __attribute__((cleanup(peeking_leave), unused)) int entered =
+        peeking_enter((int)call->arguments[0]);
+    return make_watched(call, attempt, from_libc);
 }
 
 long effects_make(struct system_call *call, attempt_fn *attempt, bool from_libc)
@@ -180,6 +209,12 @@ long effects_make(struct system_call *call, attempt_fn *attempt, bool from_libc)
                    ? install_filter(call, attempt, true, 0)
                    : attempt(call);
     case SYS_prctl:
+        if ((int)a[0] == PR_SET_DUMPABLE && !a[1])
+            handed_add(HANDED_UNDUMPABLE);
+        /* A cycle may change that flag for a moment. */
+        if (((int)a[0] == PR_SET_DUMPABLE || (int)a[0] == PR_GET_DUMPABLE) &&
+            handed_has(HANDED_NEW_IDENTITY))
+            return WITHOUT_CYCLES(attempt(call));
         if ((int)a[0] != PR_SET_SECCOMP ||
             (a[1] != SECCOMP_MODE_STRICT && a[1] != SECCOMP_MODE_FILTER))
             return attempt(call);
@@ -187,9 +222,6 @@ long effects_make(struct system_call *call, attempt_fn *attempt, bool from_libc)
     case SYS_close_range:
         before_unshare(a[2] & NEWER_CLOSE_RANGE_UNSHARE ? CLONE_FILES : 0);
         return attempt(call);
-    case SYS_unshare:
-        before_unshare((uint64_t)a[0]);
-        __attribute__((fallthrough));
     /* These change what the process may do or see. A task of ours would keep the old rights, since
      * glibc does not know of it, and its being there makes unshare and setns fail. */
     case SYS_setuid:
@@ -200,6 +232,11 @@ long effects_make(struct system_call *call, attempt_fn *attempt, bool from_libc)
     case SYS_setresgid:
     case SYS_setfsuid:
     case SYS_setfsgid:
+        handed_add(HANDED_NEW_IDENTITY);
+        __attribute__((fallthrough));
+    case SYS_unshare:
+        before_unshare(call->number == SYS_unshare ? (uint64_t)a[0] : 0);
+        __attribute__((fallthrough));
     case SYS_setgroups:
     case SYS_capset:
     case SYS_chroot:
@@ -209,6 +246,8 @@ long effects_make(struct system_call *call, attempt_fn *attempt, bool from_libc)
         return WITHOUT_CYCLES(attempt(call));
     case SYS_epoll_ctl:
         return handing_change_epoll(call, attempt);
+    case SYS_io_submit:
+        return handing_submit(call, attempt);
     case SYS_sigaltstack:
         return handing_change_stack(call, attempt);
 #ifdef SYS_arch_prctl
@@ -221,10 +260,18 @@ long effects_make(struct system_call *call, attempt_fn *attempt, bool from_libc)
     case SYS_madvise:
         before_altering_pages(call);
         return attempt(call);
+    case SYS_shmat:
+        before_attaching((int)a[0]);
+        return attempt(call);
     case SYS_userfaultfd:
         /* Ends a cycle that is under way, and that trusts plain loads. */
         WITHOUT_CYCLES(handed_add(HANDED_USERFAULTFD));
         return attempt(call);
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_recvmmsg:
+        return a[shape_of(call).flags - 1] & MSG_PEEK ? peek(call, attempt, from_libc)
+                                                      : make_watched(call, attempt, from_libc);
     case SYS_msgsnd:
         kernel_messages_add_queue((int)a[0]);
         __attribute__((fallthrough));

@@ -1,8 +1,11 @@
 #include "runtime/calls/handing.h"
 
 #include "base/os.h"
+#include "scan/kernel/aio.h"
+#include "scan/threads/alternate_stacks.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 
@@ -52,16 +55,47 @@ long handing_change_epoll(const struct system_call *call, attempt_fn *attempt)
     return result;
 }
 
+/* Makes the thread the stack's user, or with 0 nobody. Returns who was. */
+static int swap_stack_user(uintptr_t start, int tid)
+{
+    return (int)handed_swap(HANDED_ALTERNATE_STACK, (uint32_t)(start >> 32), (uint32_t)start,
+                            tid ? (uint64_t)1 << 32 | tid : 0);
+}
+
 long handing_change_stack(const struct system_call *call, attempt_fn *attempt)
 {
     const stack_t *stack = (void *)call->arguments[0];
-    if (!stack)
+    if (!handing_may_read(stack, sizeof *stack) || !runtime_is_own_process())
         return attempt(call);
     long start = stack->ss_flags & SS_DISABLE ? 0 : (long)stack->ss_sp;
-    if (start && stack->ss_size < STOP_ALTERNATE_STACK_BYTES && stop_shun_alternate_stacks() &&
-        runtime_is_own_process())
+    swap_stack_user(registered[ALTERNATE_STACK], 0);
+    int user = start ? swap_stack_user((uintptr_t)start, os_tid()) : 0;
+    if (start && alternate_stacks_add(stack->ss_size, user && os_thread_exists(user)))
         WITHOUT_CYCLES(stop_install_handler());
     return keep(ALTERNATE_STACK, start, attempt(call));
+}
+
+/* The kernel stops at the first request that it cannot read, and so do we. */
+long handing_submit(const struct system_call *call, attempt_fn *attempt)
+{
+    aio_context_t context = (aio_context_t)call->arguments[0];
+    const struct iocb *const *requests = (void *)call->arguments[2];
+    long begun = 0;
+    for (; begun < call->arguments[1] && handing_may_read(requests + begun, sizeof(void *)) &&
+           handing_may_read(requests[begun], sizeof(struct iocb));
+         begun++) {
+        const struct iocb *request = requests[begun];
+        const struct iovec *vector = (void *)request->aio_buf;
+        bool has_vector = (request->aio_lio_opcode == IOCB_CMD_PREADV ||
+                           request->aio_lio_opcode == IOCB_CMD_PWRITEV) &&
+                          request->aio_nbytes <= UIO_MAXIOV &&
+                          handing_may_read(vector, request->aio_nbytes * sizeof *vector);
+        kernel_aio_begin(context, request, has_vector ? vector : NULL);
+    }
+    long result = attempt(call);
+    for (long i = result < 0 ? 0 : result; i < begun; i++)
+        kernel_aio_end(context, (uintptr_t)requests[i], requests[i]->aio_data);
+    return result;
 }
 
 /* Only files in memory have seals. One that is open for writing can be made writable later. */
@@ -96,6 +130,14 @@ void handing_note_signal(enum handed_kind kind, int signal, union sigval value)
     hold_in_register(value.sival_ptr);
 }
 
+static void keep_word(int fd, const void *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    if (word > UINT32_MAX)
+        handed_swap(HANDED_WRITTEN_WORD, 0, (uint32_t)fd, word);
+}
+
 long handing_note_result(const struct system_call *call, long result)
 {
     const long *a = call->arguments;
@@ -110,6 +152,10 @@ long handing_note_result(const struct system_call *call, long result)
     case SYS_arch_prctl:
         return (int)a[0] == SET_GS ? keep(SEGMENT_BASE, a[1], result) : result;
 #endif
+    case SYS_write:
+        if (result == sizeof(uint64_t) && a[2] == result)
+            keep_word((int)a[0], (const void *)a[1]);
+        break;
     case SYS_timer_create:
         handing_note_timer(*(const unsigned *)a[2], (const struct sigevent *)a[1]);
         break;
@@ -122,11 +168,15 @@ long handing_note_result(const struct system_call *call, long result)
     case SYS_rt_tgsigqueueinfo:
         handing_note_signal(HANDED_THREAD_SIGNAL, (int)a[2], ((const siginfo_t *)a[3])->si_value);
         break;
-    case SYS_io_setup: {
-        uint64_t context = *(const uint64_t *)a[1];
-        handed_swap(HANDED_AIO_CONTEXT, 0, (uint32_t)(context / SMALLEST_PAGE_BYTES), context);
+    case SYS_io_setup:
+        kernel_aio_add_context(*(const aio_context_t *)a[1]);
         break;
-    }
+    case SYS_io_getevents:
+    case SYS_io_pgetevents:
+        for (const struct io_event *event = (void *)a[3]; event < (struct io_event *)a[3] + result;
+             event++)
+            kernel_aio_end((aio_context_t)a[0], event->obj, event->data);
+        break;
     default:
         break;
     }

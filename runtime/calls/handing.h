@@ -9,6 +9,7 @@ bool handing_may_read(const void *start, size_t bytes);
 
 /* These make the call. */
 long handing_change_epoll(const struct system_call *call, attempt_fn *attempt);
+long handing_submit(const struct system_call *call, attempt_fn *attempt);
 long handing_change_stack(const struct system_call *call, attempt_fn *attempt);
 
 void handing_note_mapping(int flags, int fd);

@@ -3,6 +3,7 @@
 #include "base/arch.h"
 #include "base/os.h"
 #include "runtime/calls/watch.h"
+#include "runtime/runtime.h"
 #include "scan/threads/stop.h"
 
 /* Each is written once. The system call that installs its entry point publishes it. */
@@ -57,4 +58,10 @@ bool handlers_are_all_wrapped(void)
             return false;
     }
     return true;
+}
+
+void handlers_installed(unsigned long flags)
+{
+    if (flags & SA_ONSTACK && runtime_is_own_process())
+        stop_install_handler();
 }

@@ -16,3 +16,6 @@ sighandler_t handlers_unwrap(sighandler_t installed);
 
 /* Whether the kernel shows no handler but ours and glibc's. It asks about every signal. */
 bool handlers_are_all_wrapped(void);
+
+/* After the program has installed a handler with these SA_ flags. */
+void handlers_installed(unsigned long flags);

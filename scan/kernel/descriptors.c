@@ -11,7 +11,7 @@
 
 enum {
     /* Each descriptor below this is asked about itself. The rest, where a server's thousands of
-     * connections lie, are sifted with poll(), which costs a tenth as much. */
+     * connections lie, are sifted with poll(), which costs less. */
     EXAMINED_SINGLY = 256,
     POLLED_AT_ONCE = 512,
     SMALLEST_TABLE = 64,
@@ -109,19 +109,24 @@ static reason examine(struct descriptors *descriptors, int fd)
     return identity.type == 0 ? add(&descriptors->anonymous, fd) : NULL;
 }
 
-/* An idle connection can be written to and has nothing else to say. An epoll descriptor can never
- * be written to. poll() fails where RLIMIT_NOFILE is below the count. */
+/* Only sockets are polled. Polling /proc/mounts, a pressure file or a perf event takes away the
+ * news that the program waits for. An idle connection can be written to and has nothing else to
+ * say. poll() fails where RLIMIT_NOFILE is below the count. */
 static reason sift(struct descriptors *descriptors, int first, int count)
 {
     struct pollfd polls[POLLED_AT_ONCE];
-    for (int i = 0; i < count; i++)
-        polls[i] = (struct pollfd){first + i, POLLIN | POLLOUT, 0};
+    bool is_open[POLLED_AT_ONCE];
+    for (int i = 0, type; i < count; i++) {
+        long result = descriptors_socket_option(first + i, SO_TYPE, &type);
+        polls[i] = (struct pollfd){result == 0 ? first + i : -1, POLLIN | POLLOUT, 0};
+        is_open[i] = result != -EBADF;
+    }
     bool polled = poll_now(polls, (size_t)count) >= 0;
     reason why = NULL;
     for (int i = 0; i < count && !why; i++) {
         if (polled && polls[i].revents == POLLOUT)
             why = add(&descriptors->open, first + i);
-        else if (!polled || polls[i].revents != POLLNVAL)
+        else if (is_open[i])
             why = examine(descriptors, first + i);
     }
     return why;
@@ -158,7 +163,8 @@ reason descriptors_survey(struct descriptors *descriptors, size_t table_size)
     descriptors->open.count = descriptors->anonymous.count = 0;
     descriptors->unix_sockets.count = descriptors->inet_sockets.count = 0;
     descriptors->pipes.count = descriptors->message_queues.count = 0;
-    if (!table_size && !(table_size = probe_table_size()))
+    /* No real table has another size, so that would be a count of the open ones. */
+    if ((!table_size || table_size % SMALLEST_TABLE) && !(table_size = probe_table_size()))
         return refused;
 
     reason why = NULL;

@@ -4,26 +4,30 @@
 #include "base/os.h"
 #include "base/print.h"
 #include "base/proc_text.h"
+#include "scan/kernel/aio.h"
 #include "scan/kernel/handed.h"
 #include "scan/kernel/messages.h"
 #include "scan/kernel/pipes.h"
+#include "scan/kernel/rings.h"
 #include "scan/kernel/sockets.h"
 #include "scan/sandbox/sandbox.h"
 
 #include <fcntl.h>
 #include <mqueue.h>
+#include <sys/epoll.h>
 
+#define KNOWN_VALUE ((uint64_t)0xfeedc0de1234abcd)
 enum { PATH_BYTES = 64 };
 
-static const char uses_io_uring[] = "the program uses io_uring";
-static const char uses_aio[] = "the program uses kernel AIO";
 static const char no_thread[] = "no thread could examine the program's descriptors";
-static const char epoll_name[] = "epoll data", timer_name[] = "timer value";
+static const char epoll_name[] = "epoll data", timer_name[] = "timer value",
+                  eventfd_name[] = "eventfd counter";
 
 /* One stop runs at a time, and the memory is kept for the next. */
 static struct descriptors descriptors;
 static struct kernel_copies copies;
 static proc_text text;
+static bool saw_ring;
 
 static void add_word(void *name, uint64_t word)
 {
@@ -50,31 +54,6 @@ static bool read_status(const struct stopped_world *world, int tid, const char *
     print_format(path, sizeof path, "/proc/self/task/%d/status", tid);
     return world->proc_usable && proc_text_read(&text, path) == 0 &&
            proc_text_field(text.items, label, radix, value);
-}
-
-/* Asks for no events, to learn whether the context lives: a fork does not hand it down. */
-static bool refuse_aio_context(void *unused, uint32_t major, uint64_t context)
-{
-    (void)unused, (void)major;
-    struct timespec no_wait = {0};
-    if (os_call(SYS_io_getevents, context, 0, 0, NULL, &no_wait) == -EINVAL)
-        return false;
-    kernel_copies_fail(&copies, uses_aio);
-    return true;
-}
-
-/* Requests in flight cannot be listed, nor even counted: one may complete many times, or never. */
-static void refuse_rings(const struct mappings *mappings)
-{
-    for (size_t i = 0; i < mappings->list.count; i++) {
-        const char *name = mappings->list.items[i].name;
-        if (proc_text_starts(name, "anon_inode:[io_uring]"))
-            kernel_copies_fail(&copies, uses_io_uring);
-        else if (proc_text_starts(name, "/[aio]"))
-            kernel_copies_fail(&copies, uses_aio);
-    }
-    if (!mappings->from_proc)
-        visit_handed(HANDED_AIO_CONTEXT, refuse_aio_context, NULL);
 }
 
 /* Messages cannot be read without taking them. */
@@ -104,24 +83,56 @@ static void copy_in_flight(void *table_size)
     kernel_sockets_copy(&descriptors, &copies);
 }
 
+typedef void word_fn(void *name, uint64_t word);
+
 /* False where /proc does not tell. */
-static bool copy_anonymous(int tid, int fd)
+static bool read_anonymous(int tid, int fd, word_fn *visit)
 {
     char path[PATH_BYTES], target[32] = "";
     print_format(path, sizeof path, "/proc/self/task/%d/fd/%d", tid, fd);
     if (os_call(SYS_readlinkat, AT_FDCWD, path, target, sizeof target - 1) < 0)
         return false;
-    if (strcmp(target, "anon_inode:[io_uring]") == 0)
-        kernel_copies_fail(&copies, uses_io_uring);
+    print_format(path, sizeof path, "/proc/self/task/%d/fdinfo/%d", tid, fd);
+    if (strcmp(target, "anon_inode:[io_uring]") == 0) {
+        rings_examine(path, &copies);
+        saw_ring = true;
+    }
     bool is_epoll = strcmp(target, "anon_inode:[eventpoll]") == 0;
     if (!is_epoll && strcmp(target, "anon_inode:[eventfd]") != 0)
         return true;
-    print_format(path, sizeof path, "/proc/self/task/%d/fdinfo/%d", tid, fd);
     if (proc_text_read(&text, path) < 0)
         return false;
     if (is_epoll)
-        return proc_text_each_hex(text.items, "tfd:", "data:", add_word, (void *)epoll_name);
-    return proc_text_each_hex(text.items, "eventfd-count", ":", add_word, "eventfd counter");
+        return proc_text_each_hex(text.items, "tfd:", "data:", visit, (void *)epoll_name);
+    return proc_text_each_hex(text.items, "eventfd-count", ":", visit, (void *)eventfd_name);
+}
+
+static unsigned known_values_shown;
+
+static void count_known_value(void *name, uint64_t word)
+{
+    (void)name;
+    known_values_shown += word == KNOWN_VALUE;
+}
+
+/* [silence-is-proved] That fdinfo lists nothing counts only once it has shown a value that we put
+ * in each kind of descriptor. gVisor's never does. */
+static bool fdinfo_is_proved(void)
+{
+    if (known_values_shown == 2)
+        return true;
+    known_values_shown = 0;
+    struct epoll_event event = {.data.u64 = KNOWN_VALUE};
+    int fds[] = {(int)os_call(SYS_epoll_create1, O_CLOEXEC),
+                 (int)os_call(SYS_eventfd2, 0, O_CLOEXEC)};
+    os_call(SYS_epoll_ctl, fds[0], EPOLL_CTL_ADD, fds[1], &event);
+    os_call(SYS_write, fds[1], &(uint64_t){KNOWN_VALUE}, sizeof(uint64_t));
+    for (size_t i = 0; i < COUNT_OF(fds); i++)
+        read_anonymous(os_tid(), fds[i], count_known_value);
+    for (size_t i = 0; i < COUNT_OF(fds); i++)
+        if (fds[i] >= 0)
+            os_close(fds[i]);
+    return known_values_shown == 2;
 }
 
 /* Where the call is refused to us it is refused to the program, which then has no use of a ring. */
@@ -131,7 +142,7 @@ static void refuse_ring_descriptors(void *unused)
     for (size_t i = 0; i < descriptors.anonymous.count; i++) {
         long result = os_call(SYS_io_uring_enter, descriptors.anonymous.items[i]);
         if (result != -EOPNOTSUPP && result != -ENOSYS && result != -EPERM)
-            kernel_copies_fail(&copies, uses_io_uring);
+            rings_set_busy(&copies, "an io_uring cannot be examined without /proc");
     }
 }
 
@@ -151,12 +162,20 @@ static void copy_table(const struct stopped_world *world, size_t index)
     run_on_program_thread(world, index, copy_in_flight, &table_size);
     if (copies.failure || !descriptors.anonymous.count)
         return;
+    saw_ring = false;
     for (size_t i = 0; told && i < descriptors.anonymous.count; i++)
-        told = copy_anonymous(tid, descriptors.anonymous.items[i]);
-    if (!told) {
-        visit_handed(HANDED_EPOLL, add_handed, (void *)epoll_name);
+        told = read_anonymous(tid, descriptors.anonymous.items[i], add_word);
+    /* Until the ring was seen to be idle, it may have moved bytes into a pipe or a socket. */
+    if (saw_ring && !copies.failure)
+        run_on_program_thread(world, index, copy_in_flight, &table_size);
+    if (!told)
         run_on_program_thread(world, index, refuse_ring_descriptors, NULL);
-    }
+    if (told && fdinfo_is_proved())
+        return;
+    visit_handed(HANDED_EPOLL, add_handed, (void *)epoll_name);
+    for (size_t i = 0; i < descriptors.anonymous.count; i++)
+        add_word((void *)eventfd_name,
+                 handed_get(HANDED_WRITTEN_WORD, 0, (uint32_t)descriptors.anonymous.items[i]));
 }
 
 static void copy_descriptors(const struct stopped_world *world)
@@ -170,8 +189,9 @@ static void copy_descriptors(const struct stopped_world *world)
 
 static void copy_timers(const struct stopped_world *world)
 {
-    /* Only kernels with checkpoint and restore have the file. */
+    /* Only kernels with checkpoint and restore have the file. An empty one proves nothing. */
     if (!world->proc_usable || proc_text_read(&text, "/proc/self/timers") < 0 ||
+        !proc_text_line(text.items, "signal:") ||
         !proc_text_each_hex(text.items, "signal:", "/", add_word, (void *)timer_name))
         visit_handed(HANDED_TIMER, add_handed, (void *)timer_name);
 }
@@ -219,12 +239,12 @@ static void copy_signals(const struct stopped_world *world)
 reason kernel_roots_each(const struct stopped_world *world, const struct mappings *mappings,
                          root_fn *visit, void *argument)
 {
-    refuse_rings(mappings);
-    if (!copies.failure) {
-        copy_descriptors(world);
-        copy_timers(world);
-        copy_signals(world);
-        kernel_messages_copy(&copies);
-    }
+    rings_begin();
+    kernel_aio_copy(mappings, &copies);
+    copy_descriptors(world);
+    rings_copy(mappings, &copies);
+    copy_timers(world);
+    copy_signals(world);
+    kernel_messages_copy(&copies);
     return kernel_copies_drain(&copies, visit, argument);
 }

@@ -8,6 +8,6 @@
 
 /* In a stop, by a task with no descriptors or by the requester. Every root is a copy, of kind
  * ROOT_KERNEL, and is visited on the calling thread. It gives a reason where the kernel holds what
- * we cannot read, as in io_uring. */
+ * we cannot read, as in a busy io_uring. */
 reason kernel_roots_each(const struct stopped_world *world, const struct mappings *mappings,
                          root_fn *visit, void *argument);

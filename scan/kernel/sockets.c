@@ -1,6 +1,7 @@
 #include "scan/kernel/sockets.h"
 
 #include "base/os.h"
+#include "scan/kernel/peeking.h"
 
 #include <linux/sock_diag.h>
 #include <linux/sockios.h>
@@ -13,7 +14,7 @@
 /* Peeking at this much costs less than finding out whose connection it is. */
 #define PEEKED_UNASKED_BYTES (16 * KIB)
 
-enum { NO_PEEK_OFFSET = -1, MOST_DATAGRAMS = 1 << 14 };
+enum { NO_PEEK_OFFSET = -1, MOST_PIECES = 1 << 14, MOST_WALKS = 3 };
 
 static const char unreadable[] = "a socket holds bytes that cannot be copied";
 static const char unsent[] = "a connection to the program itself holds unsent bytes";
@@ -37,9 +38,9 @@ struct socket_job {
 
 static ARRAY_OF(struct bound_port) ports;
 
-static long peek(int fd, char *room, size_t bytes, int flags)
+static long peek(int fd, char *room, size_t bytes)
 {
-    return os_call(SYS_recvfrom, fd, room, bytes, MSG_PEEK | MSG_DONTWAIT | flags, NULL, NULL);
+    return os_call(SYS_recvfrom, fd, room, bytes, MSG_PEEK | MSG_DONTWAIT, NULL, NULL);
 }
 
 static bool set_peek_offset(int fd, int offset)
@@ -47,50 +48,75 @@ static bool set_peek_offset(int fd, int offset)
     return os_call(SYS_setsockopt, fd, SOL_SOCKET, SO_PEEK_OFF, &offset, sizeof offset) == 0;
 }
 
-/* Sockets that have no such option peek from the start. */
-static int get_peek_offset(int fd)
+/* Each peek moves the offset past what it saw, and a read by another process moves it back, which
+ * is harmless. A peek by one that takes no turns moves it past bytes that we have not seen. */
+static bool nothing_was_skipped(int fd, size_t seen_bytes)
 {
     int offset = NO_PEEK_OFFSET;
     descriptors_socket_option(fd, SO_PEEK_OFF, &offset);
-    return offset;
+    return offset >= 0 && (size_t)offset <= seen_bytes;
 }
 
-/* A peek ends early at passed descriptors or credentials, and then an offset must lead past. */
-static bool copy_stream(int fd, long count, struct kernel_copies *copies)
+/* From an offset of 0. `total` is the sum of the lengths, or SIZE_MAX where that is unknown: a
+ * connection that has ended gives empty datagrams for ever. The pieces of a stream, which may end
+ * anywhere, are joined. Those of a datagram are whole words. */
+static bool walk_queue(int fd, size_t total, bool is_stream, struct kernel_copies *copies)
 {
-    char *room = kernel_copies_reserve(copies, (size_t)count);
-    if (!room)
+    char *joined = is_stream ? kernel_copies_reserve(copies, total) : NULL;
+    size_t done = 0;
+    for (size_t i = 0; done < total; i++) {
+        char *room = is_stream ? joined : kernel_copies_reserve(copies, DATAGRAM_BYTES);
+        if (!room || i == MOST_PIECES)
+            return false;
+        long length =
+            is_stream ? peek(fd, room + done, total - done) : peek(fd, room, DATAGRAM_BYTES);
+        if (length == -EAGAIN || (is_stream && !length))
+            total = done;
+        else if (length < 0)
+            return false;
+        else
+            done += (size_t)length;
+        if (!nothing_was_skipped(fd, done))
+            return false;
+        if (!is_stream && length > 0)
+            kernel_copies_commit(copies, (size_t)length, "socket");
+    }
+    if (is_stream)
+        kernel_copies_commit(copies, done, "socket");
+    return true;
+}
+
+/* One peek gives all of a stream, unless it ends early at passed descriptors or credentials. */
+static bool peek_at_once(int fd, size_t total, struct kernel_copies *copies)
+{
+    char *room = kernel_copies_reserve(copies, total);
+    if (!room || peek(fd, room, total) != (long)total)
         return false;
-    int saved = get_peek_offset(fd);
-    long done = saved < 0 ? peek(fd, room, (size_t)count, 0) : 0;
-    if (done >= 0 && done < count && set_peek_offset(fd, (int)done)) {
-        for (long more; done < count && (more = peek(fd, room + done, count - done, 0)) > 0;)
-            done += more;
+    kernel_copies_commit(copies, total, "socket");
+    return true;
+}
+
+static bool copy_queue(int fd, size_t total, bool is_stream, struct kernel_copies *copies)
+{
+    int saved = NO_PEEK_OFFSET;
+    /* Sockets that have no such option peek from the start. */
+    if (descriptors_socket_option(fd, SO_PEEK_OFF, &saved) < 0)
+        return is_stream && peek_at_once(fd, total, copies);
+    bool has_turn = peeking_begin_turn(fd);
+    descriptors_socket_option(fd, SO_PEEK_OFF, &saved);
+    bool whole = is_stream && saved < 0 && peek_at_once(fd, total, copies);
+    for (int tries = 0; has_turn && !whole && tries < MOST_WALKS && set_peek_offset(fd, 0);
+         tries++) {
+        whole = walk_queue(fd, total, is_stream, copies);
         set_peek_offset(fd, saved);
     }
-    if (done == count)
-        kernel_copies_commit(copies, (size_t)count, "socket");
-    return done == count;
+    peeking_end_turn(fd);
+    return whole;
 }
 
-/* Each peek moves the offset past what it saw. `total` is the sum of the lengths where that is
- * known: a connection that has ended gives empty datagrams for ever. */
-static bool walk_datagrams(int fd, size_t total, struct kernel_copies *copies)
+static bool copy_stream(int fd, long count, struct kernel_copies *copies)
 {
-    for (size_t i = 0, done = 0; i < MOST_DATAGRAMS; i++) {
-        char *room = kernel_copies_reserve(copies, DATAGRAM_BYTES);
-        long length = room ? peek(fd, room, DATAGRAM_BYTES, MSG_TRUNC) : -ENOMEM;
-        if (length > (long)DATAGRAM_BYTES) {
-            room = kernel_copies_reserve(copies, (size_t)length);
-            length = room && set_peek_offset(fd, (int)done) ? peek(fd, room, length, 0) : -ENOMEM;
-        }
-        if (length < 0)
-            return length == -EAGAIN;
-        kernel_copies_commit(copies, (size_t)length, "socket");
-        if ((done += (size_t)length) >= total)
-            return true;
-    }
-    return false;
+    return copy_queue(fd, (size_t)count, true, copies);
 }
 
 static bool copy_datagrams(int fd, size_t total, struct kernel_copies *copies)
@@ -99,12 +125,7 @@ static bool copy_datagrams(int fd, size_t total, struct kernel_copies *copies)
     long events = descriptors_poll(fd);
     if (events >= 0 && !(events & POLLIN))
         return true;
-    int saved = get_peek_offset(fd);
-    if (events < 0 || events & POLLERR || !set_peek_offset(fd, 0))
-        return false;
-    bool whole = walk_datagrams(fd, total, copies);
-    set_peek_offset(fd, saved);
-    return whole;
+    return events >= 0 && !(events & POLLERR) && copy_queue(fd, total, false, copies);
 }
 
 static bool copy_unix_socket(int fd, struct kernel_copies *copies)
@@ -201,8 +222,9 @@ static reason copy_inet_socket(struct socket_job *job, int fd)
 {
     uint32_t usage[SK_MEMINFO_VARS] = {0};
     socklen_t length = sizeof usage;
+    /* Every socket has a buffer, which shows that the zeros mean something. */
     if (os_call(SYS_getsockopt, fd, SOL_SOCKET, SO_MEMINFO, usage, &length) == 0 &&
-        !usage[SK_MEMINFO_RMEM_ALLOC] && !usage[SK_MEMINFO_WMEM_QUEUED])
+        usage[SK_MEMINFO_RCVBUF] && !usage[SK_MEMINFO_RMEM_ALLOC] && !usage[SK_MEMINFO_WMEM_QUEUED])
         return NULL;
     int protocol = 0, type = 0;
     if (descriptors_socket_option(fd, SO_TYPE, &type) < 0 ||

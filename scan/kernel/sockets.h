@@ -1,5 +1,5 @@
 /* The bytes queued in the program's sockets that it may have sent itself. They are peeked at, and
- * whatever setting that needs is put back. */
+ * whatever setting that needs is put back: see scan/kernel/peeking.h. */
 #pragma once
 
 #include "scan/kernel/copies.h"

@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 
 #define POLL_NS (250 * US_NS)
+/* A look every 20 ms or so, and five seconds of patience. */
+enum { POLLS_PER_LOOK = 64, MOST_IDLE_LOOKS = 256 };
 
 /* Shared with the clone. A reason is at the same address on both sides. */
 struct clone_outcome {
@@ -118,16 +120,37 @@ bool clone_start(struct memory *memory, void (*body)(void *), void *argument)
     return pid > 0;
 }
 
+/* What the clone has used of the CPU, in nanoseconds, or 0 if the kernel will not say. */
+static uint64_t progress_of(int pid)
+{
+    enum { SCHEDULER_CLOCK = 2 };
+    struct timespec time = {0};
+    os_call(SYS_clock_gettime, (int)(~(unsigned)pid << 3 | SCHEDULER_CLOCK), &time);
+    return (uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_nsec;
+}
+
+/* Anyone may stop the clone, and a debugger may hold it even after its death. Waiting is counted in
+ * polls, since the clock runs on while the whole process group is stopped. */
 static void reap(struct memory *memory)
 {
-    const struct clone_outcome *outcome = memory->clone.outcome;
-    int pid = memory->clone.pid, options = WNOHANG | __WCLONE;
-    while (os_call(SYS_wait4, pid, NULL, options) == 0) {
-        if (outcome->finished ||
-            (world_failure(memory->world) && os_call(SYS_kill, pid, SIGKILL) == 0))
-            options = __WCLONE;
-        else
-            os_sleep(POLL_NS);
+    int pid = memory->clone.pid;
+    uint64_t progress = 0, before;
+    for (unsigned polls = 1, idle_looks = 0; os_call(SYS_wait4, pid, NULL, WNOHANG | __WCLONE) == 0;
+         polls++) {
+        if (world_failure(memory->world))
+            os_call(SYS_kill, pid, SIGKILL);
+        os_sleep(POLL_NS);
+        if (polls % POLLS_PER_LOOK)
+            continue;
+        before = progress;
+        progress = progress_of(pid);
+        idle_looks = progress && progress == before ? idle_looks + 1 : 0;
+        if (progress == before)
+            os_call(SYS_kill, pid, SIGCONT);
+        if (idle_looks >= MOST_IDLE_LOOKS)
+            world_fail(memory->world, "the clone made no progress");
+        if (idle_looks == 2 * MOST_IDLE_LOOKS)
+            break;
     }
     memory->clone.pid = 0;
 }

@@ -3,6 +3,7 @@
 #include "base/emulator.h"
 #include "base/os.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/uio.h>
 
@@ -44,13 +45,41 @@ static long copy_through_proc(void *to, uintptr_t from, size_t bytes)
     return result;
 }
 
-size_t copy_from_file(void *to, uintptr_t from, size_t bytes)
+/* Negative if there is no pipe to be had. A write drops all of a page's worth of bytes if it faults
+ * on any, so the first one ends at a boundary. */
+static long copy_through_pipe(void *to, uintptr_t from, size_t bytes)
+{
+    int ends[2] = {-1, -1};
+    long count = os_call(SYS_pipe2, ends, O_CLOEXEC | O_NONBLOCK);
+    if (count < 0)
+        return count;
+    size_t done = 0, page = os_page_bytes();
+    for (; done < bytes; done += (size_t)count) {
+        size_t into_page = (from + done) % page;
+        count = os_call(SYS_write, ends[1], from + done,
+                        min_size(bytes - done, into_page ? page - into_page : bytes));
+        if (count <= 0 || (count = os_call(SYS_read, ends[0], (char *)to + done, count)) <= 0)
+            break;
+    }
+    os_close(ends[0]);
+    os_close(ends[1]);
+    return done || count == -EFAULT ? (long)done : -EIO;
+}
+
+long copy_from_file(void *to, uintptr_t from, size_t bytes)
 {
     long result = copy_by_kernel(to, from, bytes);
+    if (result == -EFAULT && copy_is_atomic())
+        return 0;
+    if (result < 0)
+        result = copy_through_pipe(to, from, bytes);
     /* An emulator's addresses need not be the kernel's. */
-    if (result < 0 && !copy_is_atomic() && !emulator_is_present())
-        result = copy_through_proc(to, from, bytes);
-    return result >= 0 ? (size_t)result : copy_from(to, from, bytes);
+    return result >= 0 || emulator_is_present() ? result : copy_through_proc(to, from, bytes);
+}
+
+long copy_from_device(void *to, uintptr_t from, size_t bytes)
+{
+    return copy_through_pipe(to, from, bytes);
 }
 
 bool copy_is_atomic(void)

@@ -17,11 +17,11 @@ static const char *parse_number(const char *text, unsigned radix, char ending, u
 
 static enum mapping_kind kind_of(const struct mapping *mapping, bool shared)
 {
-    static const char *const memory[] = {
-        "/dev/zero",    "/dev/shm/",      "/memfd:",         "/SYSV",
-        "[anon_shmem:", "/anon_hugepage", "/dev/hugepages/", NULL};
+    /* The kernel's own names for what lies in no directory, and sysfs. */
+    static const char *const memory[] = {"/dev/zero (deleted)", "/memfd:",        "/SYSV",
+                                         "[anon_shmem:",        "/anon_hugepage", NULL};
     static const char *const devices[] = {
-        "/dev/", "/sys/", "/[", "anon_inode:", "socket:", "/dmabuf:", "[v", NULL};
+        "/sys/", "/[", "anon_inode:", "socket:", "/dmabuf:", "[v", NULL};
     if (proc_text_starts_any(mapping->name, memory))
         return shared ? MAPPING_SHARED_MEMORY : MAPPING_PRIVATE_FILE;
     if (proc_text_starts_any(mapping->name, devices))
@@ -66,6 +66,7 @@ static void parse_detail(const char *line, struct mapping *mapping)
         mapping->never_written &= is_zero;
     else if (proc_text_starts(line, "VmFlags:"))
         mapping->wiped_on_fork = strstr(line, " wf");
+    mapping->partly_swapped |= !is_zero && proc_text_starts(line, "Swap:");
 }
 
 /* [no-own-changes] Our own memory shows in the list, so growing either array starts over. */

@@ -7,9 +7,9 @@
 enum mapping_kind {
     MAPPING_ANONYMOUS,     /* private */
     MAPPING_PRIVATE_FILE,  /* only the pages that were written can hold pointers */
-    MAPPING_SHARED_MEMORY, /* anonymous, memfd, System V or under /dev/shm */
+    MAPPING_SHARED_MEMORY, /* anonymous, memfd, System V, or a file on tmpfs or hugetlbfs */
     MAPPING_SHARED_FILE,
-    MAPPING_DEVICE,  /* or the kernel's own, such as [vvar]: never read */
+    MAPPING_DEVICE,  /* or the kernel's own, such as [vvar]: no root */
     MAPPING_UNKNOWN, /* found by probing: a run of mappings of any kinds and protections */
 };
 
@@ -19,8 +19,10 @@ struct mapping {
     int protection;
     uint64_t offset, device, inode;
     const char *name; /* as /proc shows it, or "" */
+    bool is_huge;     /* shared memory from hugetlbfs */
     /* Known only from a detailed load. */
     bool never_written; /* it has no private page, resident or swapped */
+    bool partly_swapped;
     bool wiped_on_fork;
 };
 

@@ -14,6 +14,10 @@ enum { MOST_UNCLONED = 256 };
 
 enum memory_state { MEMORY_CHANGING, MEMORY_FROZEN };
 
+/* A page that is not resident may still hold something: shared memory as soon as any swap is used,
+ * and private memory only if some of that is ours. */
+enum swap_use { SWAP_UNUSED, SWAP_HAS_OTHERS, SWAP_HAS_OURS };
+
 typedef ARRAY_OF(struct range) range_list;
 
 struct memory {
@@ -35,8 +39,9 @@ struct memory {
     /* How to tell which pages were touched: scan/memory/pages.c. */
     int pagemap; /* or -1 */
     bool can_scan;
-    bool swapping; /* then a page that is not resident may still hold something */
-    _Atomic bool trusted_residence;
+    enum swap_use swap;
+    uint64_t free_swap_units;
+    _Atomic bool trusted_private, trusted_shared; /* residence was taken to tell, of such memory */
     _Atomic size_t blind_bytes;
 
     struct lock read_lock; /* for unprotecting, and for `deferred` */
@@ -66,6 +71,9 @@ static inline bool memory_is_frozen(const struct memory *memory)
 
 /* Finds out what this process may ask about its pages now. */
 void memory_open(struct memory *memory);
+/* After setuid(), /proc keeps a process from its own page tables. This makes it dumpable for as
+ * long as opening them takes, during which another process of its user could attach to it. */
+void memory_open_undumpable(struct memory *memory);
 void memory_close(struct memory *memory);
 
 /* Once every thread has stopped. Whatever it returns, thaw before they resume. */

@@ -1,5 +1,6 @@
 #include "scan/memory/pages.h"
 
+#define UNTOLD "the kernel would not say which pages are in use"
 #define MOST_BLIND_BYTES (512 * MIB)
 enum { BATCH_PAGES = 4096 };
 
@@ -14,7 +15,8 @@ bool pages_may_read_blind(struct memory *memory, size_t bytes)
 enum page_state { UNTOUCHED, ELSEWHERE = PAGES_SWAPPED, PRESENT = PAGES_PRESENT };
 
 /* Before Linux 6.7. */
-static bool states_from_pagemap(int pagemap, uintptr_t start, uint8_t *states, size_t count)
+static bool states_from_pagemap(int pagemap, bool with_files, uintptr_t start, uint8_t *states,
+                                size_t count)
 {
     enum { OF_FILE = 61, IS_SWAPPED = 62, IS_PRESENT = 63 };
     uint64_t entries[BATCH_PAGES];
@@ -22,10 +24,10 @@ static bool states_from_pagemap(int pagemap, uintptr_t start, uint8_t *states, s
                 start / os_page_bytes() * sizeof *entries) != (long)(count * sizeof *entries))
         return false;
     for (size_t i = 0; i < count; i++)
-        states[i] = entries[i] >> OF_FILE & 1      ? UNTOUCHED
-                    : entries[i] >> IS_PRESENT     ? PRESENT
-                    : entries[i] >> IS_SWAPPED & 1 ? ELSEWHERE
-                                                   : UNTOUCHED;
+        states[i] = entries[i] >> OF_FILE & !with_files ? UNTOUCHED
+                    : entries[i] >> IS_PRESENT          ? PRESENT
+                    : entries[i] >> IS_SWAPPED & 1      ? ELSEWHERE
+                                                        : UNTOUCHED;
     return true;
 }
 
@@ -40,13 +42,14 @@ static bool states_from_residence(uintptr_t start, uint8_t *states, size_t count
 }
 
 /* With a pagemap of -1 it goes by residence. */
-static bool walk_states(int pagemap, struct range range, page_run_fn *visit, void *argument)
+static bool walk_states(int pagemap, bool with_files, struct range range, page_run_fn *visit,
+                        void *argument)
 {
     uint8_t states[BATCH_PAGES];
     size_t page = os_page_bytes();
     for (uintptr_t at = range.start; at < range.end; at += BATCH_PAGES * page) {
         size_t count = min_size((range.end - at) / page, BATCH_PAGES);
-        if (!(pagemap >= 0 ? states_from_pagemap(pagemap, at, states, count)
+        if (!(pagemap >= 0 ? states_from_pagemap(pagemap, with_files, at, states, count)
                            : states_from_residence(at, states, count)))
             return false;
         for (size_t first = 0, end; first < count; first = end) {
@@ -61,7 +64,10 @@ static bool walk_states(int pagemap, struct range range, page_run_fn *visit, voi
 
 static bool residence_tells(const struct memory *memory, const struct mapping *mapping)
 {
-    if (memory->swapping || mapping->kind == MAPPING_SHARED_FILE)
+    bool may_be_shared = mapping->kind == MAPPING_SHARED_MEMORY || mapping->kind == MAPPING_UNKNOWN;
+    /* For huge pages it speaks of our own page tables alone, which a fork does not copy. */
+    if (memory->swap >= (may_be_shared ? SWAP_HAS_OTHERS : SWAP_HAS_OURS) ||
+        mapping->kind == MAPPING_SHARED_FILE || mapping->is_huge)
         return false;
     /* systemd's @system-service lacks the call. */
     return (mapping->kind != MAPPING_UNKNOWN || !memory->has_disk_files) &&
@@ -89,15 +95,28 @@ void pages_each_touched(struct memory *memory, const struct mapping *mapping, st
     } else if (is_private && pagemap >= 0 &&
                (range_bytes(mapping->range) < GIB || !residence_tells(memory, mapping))) {
         /* It takes 25 times as long as residence over memory that was never touched. */
-        done = walk_states(pagemap, range, visit, argument);
+        done = walk_states(pagemap, false, range, visit, argument);
     } else if (residence_tells(memory, mapping)) {
-        memory->trusted_residence = true;
-        done = walk_states(-1, range, visit, argument);
-    } else if ((mapping->kind == MAPPING_ANONYMOUS && range_bytes(mapping->range) <= 2 * GIB) ||
-               pages_may_read_blind(memory, range_bytes(range))) {
-        /* Untouched anonymous memory reads as the one shared page of zeros, which costs little. */
+        *(is_private ? &memory->trusted_private : &memory->trusted_shared) = true;
+        done = walk_states(-1, true, range, visit, argument);
+    } else if ((mapping->kind == MAPPING_ANONYMOUS && (range_bytes(mapping->range) <= 2 * GIB ||
+                                                       range_holds(memory->heap, range.start))) ||
+               mapping->is_huge || pages_may_read_blind(memory, range_bytes(range))) {
+        /* Untouched anonymous memory reads as the one shared page of zeros, which costs little.
+         * Huge pages were set aside when they were mapped. */
         visit(argument, range, ELSEWHERE);
     }
     if (!done)
-        world_fail(memory->world, "the kernel would not say which pages are in use");
+        world_fail(memory->world, UNTOLD);
+}
+
+void pages_each_mapped(struct memory *memory, struct range range, page_run_fn *visit,
+                       void *argument)
+{
+    static const struct page_query mapped = {.any_of = PAGES_PRESENT | PAGES_SWAPPED,
+                                             .reported = PAGES_PRESENT};
+    if (memory->pagemap < 0 ||
+        !(memory->can_scan ? pagemap_scan(memory->pagemap, range, mapped, visit, argument)
+                           : walk_states(memory->pagemap, true, range, visit, argument)))
+        world_fail(memory->world, UNTOLD);
 }

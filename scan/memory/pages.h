@@ -16,3 +16,7 @@ void pages_each_touched(struct memory *memory, const struct mapping *mapping, st
 /* Counts bytes that are read with no proof of being touched. False, and the cycle has failed, once
  * there are too many. */
 bool pages_may_read_blind(struct memory *memory, size_t bytes);
+
+/* With a pagemap: those pages of a shared mapping that are in this process's own page tables. */
+void pages_each_mapped(struct memory *memory, struct range range, page_run_fn *visit,
+                       void *argument);

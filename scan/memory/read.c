@@ -1,7 +1,10 @@
 #include "scan/memory/read.h"
 
+#include "scan/memory/alias.h"
 #include "scan/memory/copy.h"
+#include "scan/memory/mapped_files.h"
 #include "scan/memory/pages.h"
+#include "scan/memory/pools.h"
 #include "scan/memory/shared_file.h"
 
 #include <string.h>
@@ -49,9 +52,25 @@ static bool seems_protected(struct memory *memory, struct range page)
     if (os_is_readable(page.start) || os_advise(page, ADVICE_POPULATE_READ) == -EFAULT)
         return false;
     if (os_call(SYS_mincore, page.start, range_bytes(page), &resident) != 0 ||
-        (!(resident & 1) && memory->swapping))
+        (!(resident & 1) && memory->swap == SWAP_HAS_OURS))
         world_fail(memory->world, UNREADABLE);
     return resident & 1;
+}
+
+static size_t copy_part(const struct reading *reading, struct range part)
+{
+    const struct mapping *mapping = reading->mapping;
+    if (!mapping || mapping->kind == MAPPING_ANONYMOUS)
+        return copy_from(reading->buffer, part.start, range_bytes(part));
+    long count = (mapping->kind == MAPPING_DEVICE ? copy_from_device : copy_from_file)(
+        reading->buffer, part.start, range_bytes(part));
+    if (count >= 0)
+        return (size_t)count;
+    if (mapping->kind != MAPPING_UNKNOWN && mapped_files_may_shrink(mapping)) {
+        world_fail(reading->memory->world, "a mapped file cannot be read");
+        return 0;
+    }
+    return copy_from(reading->buffer, part.start, range_bytes(part));
 }
 
 /* Copies what it can of the part, whose first page has just failed. */
@@ -72,7 +91,7 @@ static size_t copy_protected(struct reading *reading, struct range part)
     if (!unknown || seems_protected(memory, pages)) {
         int original = unknown ? PROT_NONE : mapping->protection;
         if (protect(pages, original | PROT_READ) == 0)
-            count = copy_from(reading->buffer, part.start, range_bytes(part));
+            count = copy_part(reading, part);
         else
             world_fail(memory->world, UNREADABLE);
         protect(pages, original);
@@ -87,13 +106,11 @@ static size_t copy_readable(struct reading *reading, struct range part)
     const struct mapping *mapping = reading->mapping;
     if (mapping && (mapping->kind == MAPPING_UNKNOWN || !(mapping->protection & PROT_READ))) {
         lock_acquire(&reading->memory->read_lock);
-        size_t count = copy_from(reading->buffer, part.start, range_bytes(part));
+        size_t count = copy_part(reading, part);
         lock_release(&reading->memory->read_lock);
         return count;
     }
-    return mapping && mapping->kind != MAPPING_ANONYMOUS
-               ? copy_from_file(reading->buffer, part.start, range_bytes(part))
-               : copy_from(reading->buffer, part.start, range_bytes(part));
+    return copy_part(reading, part);
 }
 
 static void defer(struct memory *memory, struct range range)
@@ -140,12 +157,27 @@ static void read_mapping(struct reading *reading, struct range part)
 {
     struct memory *memory = reading->memory;
     const struct mapping *mapping = reading->mapping;
-    bool on_disk = mapping->kind == MAPPING_SHARED_FILE ||
-                   (mapping->kind == MAPPING_SHARED_MEMORY && memory->swapping);
-    if (mapping->kind == MAPPING_DEVICE ||
-        (on_disk && shared_file_read(memory, mapping, part, reading->buffer, deliver, reading)))
+    /* Reading a device may change it, so only a range that the program added as a root gets here.
+     */
+    if (mapping->kind == MAPPING_DEVICE) {
+        if (!range_holds(memory->heap, part.start))
+            copy_run(reading, part);
         return;
-    pages_each_touched(memory, mapping, os_pages_around(part), read_run, reading);
+    }
+    if (pools_cover(memory, mapping)) {
+        pages_each_mapped(memory, os_pages_around(part), read_run, reading);
+        return;
+    }
+    if (mapping->kind == MAPPING_SHARED_MEMORY && memory->swap == SWAP_UNUSED &&
+        range_bytes(mapping->range) > ALIAS_WINDOW_BYTES &&
+        alias_read(memory->world, mapping, part, reading->buffer, deliver, reading)) {
+        memory->trusted_shared = true;
+        return;
+    }
+    bool on_disk = mapping->kind == MAPPING_SHARED_FILE ||
+                   (mapping->kind == MAPPING_SHARED_MEMORY && memory->swap != SWAP_UNUSED);
+    if (!on_disk || !shared_file_read(memory, mapping, part, reading->buffer, deliver, reading))
+        pages_each_touched(memory, mapping, os_pages_around(part), read_run, reading);
 }
 
 void read_range(struct memory *memory, struct range range, void *buffer, bytes_fn *visit,

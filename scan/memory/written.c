@@ -3,6 +3,7 @@
 #include "base/task.h"
 #include "scan/memory/copy.h"
 #include "scan/memory/pagemap.h"
+#include "scan/memory/pools.h"
 
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
@@ -159,9 +160,9 @@ void written_enrol_root(struct memory *memory, const struct mapping *mapping,
                       (mapping->kind == MAPPING_PRIVATE_FILE && (mapping->protection & PROT_WRITE));
     /* Whole pages only: a dead part of a stack next to it is not read, and may come to life. */
     struct range pages = os_pages_within(root->range);
-    if (memory->tracking.userfaultfd >= 0 && !memory->tracking.roots_listed && is_private &&
-        root->kind == ROOT_MAPPING && range_bytes(root->range) >= TRACKED_FROM_BYTES &&
-        enrol(memory, pages))
+    if (memory->tracking.userfaultfd >= 0 && !memory->tracking.roots_listed &&
+        (is_private || pools_admit(mapping)) && root->kind == ROOT_MAPPING &&
+        range_bytes(root->range) >= TRACKED_FROM_BYTES && enrol(memory, pages))
         (void)array_push(&memory->tracking.roots, pages);
 }
 
@@ -207,10 +208,13 @@ void written_each(struct memory *memory, root_fn *visit, void *argument)
         return;
     }
     for (size_t i = 0; i < roots->count; i++) {
-        if (memory->tracking.roots_armed)
-            look_at(&look, roots->items[i]);
-        else
+        /* A pool can be read only in a stop, so what is written to it must show until then. */
+        const struct mapping *mapping =
+            mappings_from(&memory->layout.mappings, roots->items[i].start);
+        if (!memory->tracking.roots_armed)
             arm(memory, roots->items[i]);
+        else if (mapping && mapping->kind != MAPPING_SHARED_MEMORY)
+            look_at(&look, roots->items[i]);
     }
     memory->tracking.roots_armed = true;
 }

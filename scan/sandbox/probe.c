@@ -90,6 +90,11 @@ static const struct call {
     {SYS_ioctl, BY_SECOND, {-1, UFFDIO_WRITEPROTECT}},
     {SYS_prctl, BY_FIRST, {PR_SET_PDEATHSIG, SIGKILL}},
     {SYS_prctl, BY_FIRST, {PR_SET_NAME}},
+    {SYS_prctl, BY_FIRST, {PR_GET_DUMPABLE}},
+    {SYS_epoll_create1, 0, {O_CLOEXEC}},
+    {SYS_epoll_ctl, 0, {-1}},
+    {SYS_eventfd2, 0, {0, O_CLOEXEC}},
+    {SYS_shmctl, 0, {-1, IPC_STAT}},
     {SYS_userfaultfd, 0, {O_CLOEXEC | O_NONBLOCK | NEWER_UFFD_USER_MODE_ONLY}},
     {SYS_process_vm_readv, 0, {NO_PID}},
     {SYS_timer_create, 0, {-1}},
@@ -213,7 +218,12 @@ static bool run_children(struct progress *progress)
             try_calls(progress);
         if (child < 0)
             return false;
-        long waited = os_call(SYS_wait4, child, NULL, __WALL);
+        long waited;
+        /* Anyone may have stopped it. */
+        for (int status = 0;
+             (waited = os_call(SYS_wait4, child, &status, __WALL | WUNTRACED)) > 0 &&
+             WIFSTOPPED(status);)
+            os_call(SYS_tgkill, child, child, SIGCONT);
         if ((waited < 0 && waited != -ECHILD) || atomic_load(&progress->begun) == before)
             return false;
     }
@@ -223,7 +233,7 @@ static bool run_children(struct progress *progress)
 void sandbox_probe_run(void)
 {
     if (atomic_load(&probed) || !os_permits(SYS_clone, (const long[6]){0}) ||
-        !os_permits(SYS_wait4, (const long[6]){1, 0, __WALL}))
+        !os_permits(SYS_wait4, (const long[6]){1, 0, __WALL | WUNTRACED}))
         return;
     struct progress *progress = own_map_shared(sizeof *progress);
     if (!progress)

@@ -3,6 +3,7 @@
 #include "base/arch.h"
 #include "base/os.h"
 #include "base/own.h"
+#include "scan/threads/alternate_stacks.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -20,7 +21,7 @@ static struct stop_hooks hooks;
 
 static struct parked *_Atomic latest = CLOSED;
 static _Atomic uint32_t arrived, awaited, installations;
-static _Atomic bool main_is_parked, shuns_alternate_stacks;
+static _Atomic bool main_is_parked;
 static _Atomic uint32_t news; /* changes whenever a waiting thread has something to look at */
 
 /* What parking_run_on() asks of a stopped thread. */
@@ -121,7 +122,7 @@ bool stop_install_handler(void)
     struct arch_sigaction old = {0};
     struct arch_sigaction ours = {
         .handler = on_signal,
-        .flags = SA_SIGINFO | SA_RESTART | (atomic_load(&shuns_alternate_stacks) ? 0 : SA_ONSTACK),
+        .flags = SA_SIGINFO | SA_RESTART | (alternate_stacks_are_used() ? SA_ONSTACK : 0),
         .mask = UINT64_MAX,
     };
     arch_set_restorer(&ours);
@@ -136,11 +137,6 @@ bool stop_install_handler(void)
     adopt(&old);
     atomic_fetch_add(&installations, 1);
     return true;
-}
-
-bool stop_shun_alternate_stacks(void)
-{
-    return !atomic_exchange(&shuns_alternate_stacks, true);
 }
 
 uint32_t parking_installations(void)

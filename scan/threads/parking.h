@@ -15,10 +15,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-enum {
-    STOP_SIGNAL = GLIBC_SETXID_SIGNAL,
-    STOP_ALTERNATE_STACK_BYTES = 8 << 10, /* the least that holds a signal frame and our handler */
-};
+enum { STOP_SIGNAL = GLIBC_SETXID_SIGNAL };
 
 /* Each hook runs in the handler, on the program's stack, with every signal blocked. */
 struct stop_hooks {
@@ -30,12 +27,9 @@ struct stop_hooks {
 
 void stop_set_hooks(const struct stop_hooks *hooks);
 
-/* Puts our handler in place. glibc replaces it once, as it creates its first thread. */
+/* Puts our handler in place. glibc replaces it once, as it creates its first thread. Call
+ * it too when scan/threads/alternate_stacks.h may have changed its mind. */
 bool stop_install_handler(void);
-
-/* Our handler runs on a thread's alternate stack, as Go requires. After this, which is for a
- * program that has too small a one, it is installed not to. Returns whether that is news. */
-bool stop_shun_alternate_stacks(void);
 
 /* Before a thread that blocked every signal for a stop goes back to this mask. The kernel would
  * have given a signal for the process to the main thread, so this lets that one resume first. */

@@ -43,20 +43,34 @@ static inline void install_filter(const struct sock_fprog *filter)
 }
 
 /* With the bare instruction, as Go and parts of Rust do. */
-static inline void install_filter_unseen(const struct sock_fprog *filter)
+static inline long bare_call(long number, long a, long b, long c, long d)
 {
 #ifdef __x86_64__
-    long result = SYS_seccomp;
+    register long fourth __asm__("r10") = d, fifth __asm__("r8") = 0, sixth __asm__("r9") = 0;
     __asm__ volatile("syscall"
-                     : "+a"(result)
-                     : "D"((long)SECCOMP_SET_MODE_FILTER), "S"(0L), "d"(filter)
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
                      : "rcx", "r11", "memory");
+    return number;
 #else
-    register long number __asm__("x8") = SYS_seccomp, flags __asm__("x1") = 0;
-    register long result __asm__("x0") = SECCOMP_SET_MODE_FILTER;
-    register const void *program __asm__("x2") = filter;
-    __asm__ volatile("svc 0" : "+r"(result) : "r"(number), "r"(flags), "r"(program) : "memory");
+    register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b;
+    register long x2 __asm__("x2") = c, x3 __asm__("x3") = d, x4 __asm__("x4") = 0,
+                     x5 __asm__("x5") = 0;
+    __asm__ volatile("svc 0"
+                     : "+r"(x0)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                     : "memory");
+    return x0;
 #endif
-    if (result != 0)
+}
+
+static inline void install_filter_unseen(const struct sock_fprog *filter)
+{
+    if (bare_call(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, (long)filter, 0) != 0)
         skip("seccomp");
+}
+
+static inline void deny(const int *calls, int count)
+{
+    install_filter(make_filter(calls, count, SECCOMP_RET_ERRNO | EPERM, SECCOMP_RET_ALLOW));
 }

@@ -1,5 +1,6 @@
 /* Another process keeps filling and truncating memory that this one has mapped, and a filter denies
- * the call that copies memory without faulting. */
+ * the call that copies memory without faulting. /proc/self/mem is closed to it, and some of the
+ * mappings are private or protected. */
 #include "filter.h"
 
 static int shared_file;
@@ -16,12 +17,13 @@ int main(void)
 {
     REQUIRE((shared_file = memfd_create("flux", 0)) >= 0);
     for (int i = 0; i < 16; i++)
-        REQUIRE(mmap(NULL, MB, PROT_READ | PROT_WRITE, MAP_SHARED, shared_file, 0) != MAP_FAILED);
-    install_filter(make_filter((int[]){SYS_process_vm_readv}, 1, SECCOMP_RET_ERRNO | EPERM,
-                               SECCOMP_RET_ALLOW));
+        REQUIRE(mmap(NULL, MB, i % 4 ? PROT_READ | PROT_WRITE : PROT_NONE,
+                     i % 3 ? MAP_SHARED : MAP_PRIVATE, shared_file, 0) != MAP_FAILED);
+    deny((int[]){SYS_process_vm_readv}, 1);
+    REQUIRE((geteuid() != 0 || setuid(65534) == 0) && prctl(PR_SET_DUMPABLE, 0) == 0);
     start(hold_blocks);
     pid_t truncator = fork_child(truncate_for_ever);
-    for (int i = 0; i < 200; i++) {
+    for (int i = 0; i < 60; i++) {
         collect();
         leak(MB);
     }

@@ -1,5 +1,4 @@
-/* The only pointers are in the kernel, as the aio_data of pending io_submit requests.
- * max-rss: none (a collector may stand down here, but not damage a block or hang) */
+/* The only pointers are in the kernel, as the aio_data of pending io_submit requests. */
 #include "case.h"
 #include <linux/aio_abi.h>
 #include <poll.h>
@@ -30,5 +29,15 @@ int main(void)
         struct io_event event;
         REQUIRE(syscall(SYS_io_getevents, context, 1L, 1L, &event, NULL) == 1);
         check_and_free((void *)event.data, block_id((void *)event.data));
+    }
+    /* What has been fetched is no longer kept. */
+    for (int i = 0; i < 512; i++) {
+        struct iocb request = {.aio_lio_opcode = IOCB_CMD_POLL,
+                               .aio_fildes = trigger,
+                               .aio_buf = POLLIN,
+                               .aio_data = (uintptr_t)written_block(MB)},
+                    *list = &request;
+        REQUIRE(syscall(SYS_io_submit, context, 1L, &list) == 1);
+        REQUIRE(syscall(SYS_io_getevents, context, 1L, 1L, &(struct io_event){0}, NULL) == 1);
     }
 }
