@@ -6,8 +6,10 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <time.h>
 
-enum { LINE_BYTES = 512, STANDARD_ERROR = 2, OUT_OF_THE_WAY = 1000 };
+enum { LINE_BYTES = 512, STAMP_BYTES = 96, STANDARD_ERROR = 2, OUT_OF_THE_WAY = 1000 };
 
 static char log_path[PATH_MAX];
 static _Atomic int error_fd = STANDARD_ERROR;
@@ -92,12 +94,68 @@ static long open_log(void)
     return os_call(SYS_openat, AT_FDCWD, log_path, flags, 0666);
 }
 
-void print_line_list(const char *format, va_list arguments)
+/* Servers overwrite their arguments with a title. This string lies beyond the environment. */
+const char *print_program_name(void)
 {
-    char line[LINE_BYTES];
-    struct text text = {line, 0, sizeof line};
+    const char *path = (const char *)getauxval(AT_EXECFN),
+               *slash = path ? strrchr(path, '/') : NULL;
+    return slash ? slash + 1 : path ? path : "";
+}
+
+static void put_padded(struct text *text, uint64_t value, uint64_t unit, char after)
+{
+    for (; unit > 0; unit /= 10)
+        put_number(text, value / unit % 10, 10);
+    put_char(text, after);
+}
+
+static unsigned days_in_month(uint64_t year, unsigned month)
+{
+    bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    return month == 2 ? 28U + is_leap : 30 + (month + month / 8) % 2;
+}
+
+/* gmtime_r() takes a lock of glibc's. */
+static void put_time(struct text *text, struct timespec time)
+{
+    uint64_t seconds = (uint64_t)time.tv_sec, days = seconds / 86400, year = 1970;
+    unsigned month = 1;
+    while (days >= days_in_month(year, month)) {
+        days -= days_in_month(year, month);
+        year += month / 12;
+        month = month % 12 + 1;
+    }
+    put_padded(text, year, 1000, '-');
+    put_padded(text, month, 10, '-');
+    put_padded(text, days + 1, 10, 'T');
+    put_padded(text, seconds / 3600 % 24, 10, ':');
+    put_padded(text, seconds / 60 % 60, 10, ':');
+    put_padded(text, seconds % 60, 10, '.');
+    put_padded(text, (uint64_t)time.tv_nsec / MS_NS, 100, 'Z');
+}
+
+/* It comes last, since scripts know a line by its start. */
+static void put_stamp(struct text *text)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    put_string(text, " time=", SIZE_MAX);
+    put_time(text, now);
+    put_string(text, " pid=", SIZE_MAX);
+    put_number(text, (unsigned)os_pid(), 10);
+    put_string(text, " name=", SIZE_MAX);
+    put_string(text, print_program_name(), SIZE_MAX);
+}
+
+static void write_line(bool stamped, const char *format, va_list arguments)
+{
+    char line[LINE_BYTES + STAMP_BYTES];
+    struct text text = {line, 0, LINE_BYTES};
     put_string(&text, "tracegc: ", SIZE_MAX);
     put_format(&text, format, arguments);
+    text.capacity = sizeof line;
+    if (stamped)
+        put_stamp(&text);
     line[text.length++] = '\n';
 
     long fd = log_path[0] ? open_log() : -1;
@@ -109,6 +167,19 @@ void print_line_list(const char *format, va_list arguments)
     } else if (!task_is_self()) {
         os_write_all(error_fd, line, text.length);
     }
+}
+
+void print_line_list(const char *format, va_list arguments)
+{
+    write_line(log_path[0], format, arguments);
+}
+
+void print_event(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(true, format, arguments);
+    va_end(arguments);
 }
 
 void print_line(const char *format, ...)

@@ -12,9 +12,15 @@
 __attribute__((format(printf, 3, 4))) size_t print_format(char *buffer, size_t capacity,
                                                           const char *format, ...);
 
-/* Writes "tracegc: ", the text and a newline in one write, to the log file or else to stderr. */
+/* Writes "tracegc: ", the text and a newline in one write, to the log file or else to stderr.
+ * In the file, which many processes share, a line ends with the time, the pid and the name. */
 __attribute__((format(printf, 1, 2))) void print_line(const char *format, ...);
 __attribute__((format(printf, 1, 0))) void print_line_list(const char *format, va_list arguments);
+/* The same for what happens in the life of a service. It ends that way on stderr too. */
+__attribute__((format(printf, 1, 2))) void print_event(const char *format, ...);
+
+/* The last part of the path that the program was started by. */
+const char *print_program_name(void);
 
 /* Sends later lines to the file, which is opened anew for each so that no descriptor stays open.
  * A relative path is fixed against the current directory. Returns 0 or a negated errno. */

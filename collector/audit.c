@@ -57,6 +57,8 @@ static bool check_one(struct pass *pass, struct condemned *condemned)
     if (digest_of(pass, &slot) != condemned->digest && !world_failure(collector->world)) {
         atomic_fetch_and(slot.state, (uint8_t)~SLOT_CONDEMNED);
         pass->audit->written++;
+        if (pass->audit->witness)
+            pass->audit->witness(&slot, "write");
         if (may_report(pass->audit))
             print_line("audit: hidden pointer: a write to the condemned block %p of %zu bytes",
                        (void *)slot.start, slot.bytes);

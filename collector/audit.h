@@ -18,6 +18,8 @@ struct audit {
     ARRAY_OF(struct condemned) list;
     _Atomic uint64_t blocks, bytes; /* ever condemned */
     _Atomic uint64_t freed, written, seen_again;
+    /* Told of each use that a cycle finds, in the stop. May be NULL. */
+    void (*witness)(const struct slot *slot, const char *use);
 };
 
 /* In a stop, once marking is complete: looks for writes to the condemned blocks, then condemns

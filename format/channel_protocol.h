@@ -20,6 +20,11 @@
  * [never-waits]    The snapshot is whole before its first byte is sent, so no thread of the program
  *                  waits for the reader. The first byte may take as long as the heap is large.
  *
+ * A target that cannot start a thread makes the snapshot in the signal's handler, and leaves it as
+ * a parcel: a shared, anonymous mapping whose first page is read-only, and begins with a struct
+ * channel_parcel. The command finds it in /proc/PID/maps, reads it through /proc/PID/mem, and
+ * knocks again with CHANNEL_REQUEST_RELEASE and the same token. Any later request releases it too.
+ *
  * CHECKING A TREE OF PROCESSES
  *
  * The command makes a directory with an empty CHANNEL_EVENTS_FILE in it, holds an exclusive flock()
@@ -53,15 +58,33 @@ enum {
     CHANNEL_STALL_TIMEOUT_MS = 10000, /* or if the reader takes nothing for this long */
     /* A token is random and has its highest bit set, so that it prints as seven digits. */
     CHANNEL_TOKEN_BITS = 28,
+    /* Of an option's new value in the siginfo_t, after si_value. The kernel delivers 48 bytes. */
+    CHANNEL_VALUE_OFFSET = 32,
 };
 
 /* A printf format for the token. */
-#define CHANNEL_THREAD_NAME "tracegc:%x"
+#define CHANNEL_THREAD_NAME CHANNEL_THREAD_PREFIX "%x"
+#define CHANNEL_THREAD_PREFIX "tracegc:"
 
 /* A target drops a request that it does not know. */
 enum channel_request {
     CHANNEL_REQUEST_STATISTICS = 1, /* a snapshot with SNAPSHOT_PROCESS_NO_GRAPH */
     CHANNEL_REQUEST_GRAPH = 2,
+    CHANNEL_REQUEST_RELEASE = 3,
+    /* These are answered with the statistics, once they are done or refused. */
+    CHANNEL_REQUEST_COLLECT = 4,
+    CHANNEL_REQUEST_SET_MODE = 5,
+    CHANNEL_REQUEST_SET_LIMIT = 6,
+    CHANNEL_REQUEST_SET_SAMPLE = 7,
+    CHANNEL_REQUEST_COUNT,
+};
+
+/* The setting in an answer that says why the request was refused. */
+#define CHANNEL_REFUSAL_SETTING "refusal"
+
+struct channel_parcel {
+    uint64_t knock;
+    uint64_t address, bytes; /* of the snapshot */
 };
 
 /* The signal's value, as sival_ptr: this mark, the request in 8 bits and the token in 32. */

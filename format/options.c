@@ -32,6 +32,10 @@ const struct option_entry options_table[] = {
     {"verify", OPTION_SWITCH, FIELD(verify), "0|1",
      "check each cycle with a second marker, and poison what it reclaims"},
     {"log", OPTION_TEXT, FIELD(log), "FILE", "append messages to FILE in place of stderr"},
+    {"log_cycles", OPTION_SWITCH, FIELD(log_cycles), "0|1", "log a line for each cycle"},
+    {"record", OPTION_TEXT, FIELD(record), "DIR",
+     "keep a record of each process in DIR, which survives its death"},
+    {"supervised", OPTION_SWITCH, FIELD(supervised), "0|1", NULL},
     {"help", OPTION_SWITCH, FIELD(help), "0|1", "list the options"},
     {0},
 };

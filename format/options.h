@@ -24,6 +24,9 @@ struct options {
     size_t limit_bytes;  /* 0 for none */
     size_t sample_bytes; /* the least mean between two samples: 0 for none, 1 for all */
     bool stats, leaks, verify, help;
+    bool log_cycles;
+    bool supervised; /* by `tracegc audit`, which gives the verdict and wants more cycles */
+    struct option_text record;
     struct option_text log;
 };
 

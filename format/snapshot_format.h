@@ -113,12 +113,25 @@ enum snapshot_tag {
 
     /* number, site id (0 if unknown), "target". A descriptor that the process has left open. */
     SNAPSHOT_DESCRIPTOR = 20,
+
+    /* time (ms since the process began), then bytes: the heap's, in use, live, reclaimed, resident,
+     * and resident but anonymous. The last two are 0 if unknown. In the order of time. */
+    SNAPSHOT_MOMENT = 32,
+
+    /* site id, blocks, bytes, estimated blocks, estimated bytes. In a summary: the samples that are
+     * still allocated, reachable or not. */
+    SNAPSHOT_HELD = 33,
+
+    /* "use", count, bytes of the first block, site id of the allocation, site id of the use. The
+     * audit saw the program use a condemned block. A site is 0 if unknown. */
+    SNAPSHOT_EVIDENCE = 34,
 };
 
 enum snapshot_process_flag {
     SNAPSHOT_PROCESS_EXACT = 1 << 0,    /* every block has its requested size and its stack */
     SNAPSHOT_PROCESS_AT_EXIT = 1 << 1,  /* taken as the process ended */
     SNAPSHOT_PROCESS_NO_GRAPH = 1 << 2, /* statistics only */
+    SNAPSHOT_PROCESS_SUMMARY = 1 << 8,  /* beside NO_GRAPH: with the largest sites, for a record */
 };
 
 enum snapshot_module_flag {

@@ -56,7 +56,7 @@ void statistics_print_line(const struct statistics *statistics)
     struct line line = {.marking = marking_name(statistics)};
 #define PRINT(name, line, api) line(name)
     EACH_STATISTIC(PRINT)
-    print_line("%s", line.text + 1);
+    print_event("%s", line.text + 1);
 }
 
 #define IN_API(name) stats->name = statistics->name;

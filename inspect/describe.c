@@ -2,6 +2,8 @@
 
 #include "base/address_map.h"
 #include "base/print.h"
+#include "collector/audit.h"
+#include "inspect/history.h"
 #include "inspect/losses.h"
 
 #include <fcntl.h>
@@ -12,11 +14,7 @@
 static uint32_t serial_number;
 static char executable[SNAPSHOT_MAX_STRING_BYTES];
 
-#define put_numbers(encoder, ...) \
-    put_number_list(encoder, (const uint64_t[]){__VA_ARGS__}, \
-                    sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
-
-static void put_number_list(struct snapshot_encoder *encoder, const uint64_t *numbers, size_t count)
+void describe_number_list(struct snapshot_encoder *encoder, const uint64_t *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         snapshot_put_number(encoder, numbers[i]);
@@ -38,7 +36,7 @@ static void find_executable(void)
 
 static void put_command_line(struct snapshot_encoder *encoder)
 {
-    static char line[SNAPSHOT_MAX_STRING_BYTES];
+    char line[SNAPSHOT_MAX_STRING_BYTES];
     long length = os_read_file("/proc/thread-self/cmdline", line, sizeof line);
     while (length > 0 && !line[length - 1])
         length--;
@@ -58,10 +56,10 @@ void describe_process(struct snapshot_encoder *encoder, const struct subject *su
         serial_number++;
     find_executable();
     snapshot_put_record(encoder, SNAPSHOT_PROCESS);
-    put_numbers(encoder, (uint64_t)os_pid(), parent > 0 ? (uint64_t)parent : 0,
-                (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec,
-                flags | (subject->checked ? SNAPSHOT_PROCESS_EXACT : 0),
-                subject->checked ? 1 : subject->options->sample_bytes);
+    describe_numbers(encoder, (uint64_t)os_pid(), parent > 0 ? (uint64_t)parent : 0,
+                     (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec,
+                     flags | (subject->checked ? SNAPSHOT_PROCESS_EXACT : 0),
+                     subject->checked ? 1 : subject->options->sample_bytes);
     snapshot_put_string(encoder, executable);
     put_command_line(encoder);
     if (subject->bypassed)
@@ -81,7 +79,7 @@ void describe_counter(void *encoder, const char *name, uint64_t value)
     snapshot_put_number(encoder, value);
 }
 
-static void describe_setting(struct snapshot_encoder *encoder, const char *name, const char *value)
+void describe_setting(struct snapshot_encoder *encoder, const char *name, const char *value)
 {
     snapshot_put_record(encoder, SNAPSHOT_SETTING);
     snapshot_put_string(encoder, name);
@@ -100,17 +98,26 @@ void describe_thread(struct snapshot_encoder *encoder, int tid)
 
 static void describe_stalls(struct snapshot_encoder *encoder, const struct statistics *statistics)
 {
-
     for (size_t i = 0; i < STALL_BUCKETS; i++) {
         uint64_t count = statistics->stall_buckets[i], upper_ns = US_NS << i;
         if (!count)
             continue;
         snapshot_put_record(encoder, SNAPSHOT_STALLS);
-        put_numbers(encoder, i ? upper_ns / 2 : 0,
-                    i + 1 < STALL_BUCKETS ? upper_ns
-                                          : max_size(upper_ns, statistics->longest_stall_ns),
-                    count);
+        describe_numbers(encoder, i ? upper_ns / 2 : 0,
+                         i + 1 < STALL_BUCKETS ? upper_ns
+                                               : max_size(upper_ns, statistics->longest_stall_ns),
+                         count);
     }
+}
+
+static void describe_audit(struct snapshot_encoder *encoder, const struct audit *audit)
+{
+    describe_setting(encoder, "audit", audit->freed || audit->written ? "unsafe" : "no evidence");
+    describe_counter(encoder, "condemned_blocks", audit->blocks);
+    describe_counter(encoder, "condemned_bytes", audit->bytes);
+    describe_counter(encoder, "condemned_freed", audit->freed);
+    describe_counter(encoder, "condemned_written", audit->written);
+    describe_counter(encoder, "condemned_pointed_to_again", audit->seen_again);
 }
 
 void describe_statistics(struct snapshot_encoder *encoder, const struct subject *subject)
@@ -122,11 +129,26 @@ void describe_statistics(struct snapshot_encoder *encoder, const struct subject 
                      statistics->cycles ? options_marking_name(statistics->marking) : "none");
     statistics_each(statistics, describe_counter, encoder);
     describe_stalls(encoder, statistics);
-    reason why = statistics->skip_reason;
-    if (why) {
-        snapshot_put_record(encoder, SNAPSHOT_STAND_DOWN);
-        snapshot_put_string(encoder, why);
-        put_numbers(encoder, statistics->skipped, 1);
+    describe_counter(encoder, "limit_bytes", subject->options->limit_bytes);
+    if (subject->collector->audit)
+        describe_audit(encoder, subject->collector->audit);
+    history_describe(encoder, subject);
+}
+
+void describe_memory(struct snapshot_encoder *encoder, const struct subject *subject)
+{
+    struct residence residence = residence_read();
+    history_note_memory(subject, &residence);
+    residence_describe(encoder, subject, &residence);
+}
+
+void describe_frames(struct snapshot_encoder *encoder, uint64_t name, size_t count)
+{
+    snapshot_put_record(encoder, SNAPSHOT_SITE);
+    describe_numbers(encoder, name, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct unwind_rule *frame = sites_frame((site_id)name, i);
+        describe_numbers(encoder, frame->module ? frame->module->id : 0, frame->address + 1);
     }
 }
 
@@ -151,33 +173,30 @@ uint64_t describe_site(struct snapshot_encoder *encoder, site_id id, test_id tes
     uint64_t name = (uint64_t)test << 32 | id;
     if (!name || !is_new(encoder, name))
         return name;
-    snapshot_put_record(encoder, SNAPSHOT_SITE);
-    put_numbers(encoder, name, sites_frame_count(id));
-    for (size_t i = 0; i < sites_frame_count(id); i++) {
-        const struct unwind_rule *frame = sites_frame(id, i);
-        put_numbers(encoder, frame->module ? frame->module->id : 0, frame->address + 1);
-    }
+    describe_frames(encoder, name, sites_frame_count(id));
     if (test)
         snapshot_put_string(encoder, test_marks_name(test));
     return name;
 }
 
-static void describe_losses(struct snapshot_encoder *encoder, site_id id,
-                            const struct loss losses[LOSS_KIND_COUNT])
+void describe_losses(struct snapshot_encoder *encoder, site_id id,
+                     const struct loss losses[LOSS_KIND_COUNT])
 {
     for (const struct loss *loss = losses; loss < losses + LOSS_KIND_COUNT; loss++) {
         if (!loss->blocks && !loss->bytes)
             continue;
-        describe_site(encoder, id, 0);
         snapshot_put_record(encoder, SNAPSHOT_RECLAIMED);
-        put_numbers(encoder, id, loss == &losses[LOSS_INDIRECT], loss->blocks, loss->bytes,
-                    loss->estimated_blocks, loss->estimated_bytes, loss->cycles);
+        describe_numbers(encoder, id, loss == &losses[LOSS_INDIRECT], loss->blocks, loss->bytes,
+                         loss->estimated_blocks, loss->estimated_bytes, loss->cycles);
     }
 }
 
 static void describe_site_losses(void *encoder, site_id id)
 {
-    describe_losses(encoder, id, sites_at(id)->reclaimed);
+    const struct loss *losses = sites_at(id)->reclaimed;
+    if (losses[LOSS_DIRECT].blocks || losses[LOSS_INDIRECT].blocks)
+        describe_site(encoder, id, 0);
+    describe_losses(encoder, id, losses);
 }
 
 void describe_reclaimed(struct snapshot_encoder *encoder, const struct subject *subject)
@@ -185,23 +204,26 @@ void describe_reclaimed(struct snapshot_encoder *encoder, const struct subject *
     if (subject->checked)
         return;
     struct loss unsampled[LOSS_KIND_COUNT];
-    losses_unsampled(&subject->collector->statistics, unsampled);
+    losses_unsampled(unsampled);
     describe_losses(encoder, 0, unsampled);
     sites_each(describe_site_losses, encoder);
 }
 
-static void describe_module(void *encoder, const struct module *module)
+void describe_module(struct snapshot_encoder *encoder, const struct module *module, uint64_t flags)
 {
     const struct module_identity *identity = &module->identity;
-    uint64_t flags =
-        (module->path[0] ? 0 : SNAPSHOT_MODULE_EXECUTABLE) |
-        (module_is_loaded(module) ? 0 : SNAPSHOT_MODULE_UNLOADED) |
-        (identity->range.start == modules_loader_range().start ? SNAPSHOT_MODULE_LOADER : 0);
+    flags |= (module->path[0] ? 0 : SNAPSHOT_MODULE_EXECUTABLE) |
+             (identity->range.start == modules_loader_range().start ? SNAPSHOT_MODULE_LOADER : 0);
     snapshot_put_record(encoder, SNAPSHOT_MODULE);
-    put_numbers(encoder, module->id, flags, identity->range.start, identity->range.end,
-                identity->bias);
+    describe_numbers(encoder, module->id, flags, identity->range.start, identity->range.end,
+                     identity->bias);
     snapshot_put_bytes(encoder, identity->build_id, identity->build_id_bytes);
     snapshot_put_string(encoder, module->path[0] ? module->path : executable);
+}
+
+static void describe_seen_module(void *encoder, const struct module *module)
+{
+    describe_module(encoder, module, module_is_loaded(module) ? 0 : SNAPSHOT_MODULE_UNLOADED);
 }
 
 void describe_modules(struct snapshot_encoder *encoder)
@@ -209,5 +231,5 @@ void describe_modules(struct snapshot_encoder *encoder)
     /* The executable and the loader are listed even if no stack and no root lies in them. */
     modules_at(getauxval(AT_ENTRY));
     modules_loader_range();
-    modules_each(describe_module, encoder);
+    modules_each(describe_seen_module, encoder);
 }

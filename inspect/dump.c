@@ -2,12 +2,16 @@
 
 #include "base/os.h"
 #include "collector/marking.h"
+#include "format/channel_protocol.h"
 #include "inspect/describe.h"
 #include "inspect/notes.h"
 #include "inspect/root_labels.h"
 #include "inspect/samples.h"
 #include "inspect/spaces.h"
+#include "inspect/summary.h"
 #include "scan/memory/memory_limit.h"
+
+#include <sys/mman.h>
 
 /* Only what is written gets touched. An edge takes little more than the word that it stands for. */
 #define ROOM_FOR_ROOTS_BYTES (4 * GIB)
@@ -18,6 +22,7 @@
 
 /* Shared with the clone. */
 struct dump {
+    struct channel_parcel parcel;
     struct snapshot_encoder encoder;
     size_t used_bytes, capacity_bytes;
     uint8_t bytes[];
@@ -45,20 +50,50 @@ static struct dump *create(size_t wanted_bytes)
     return NULL;
 }
 
-static void start(struct dump *dump, const struct subject *subject, uint64_t flags)
+static void start_briefly(struct dump *dump, const struct subject *subject, uint64_t flags)
 {
     dump->used_bytes = 0;
     snapshot_encoder_start(&dump->encoder, append, dump);
     describe_process(&dump->encoder, subject, flags);
+}
+
+static void start(struct dump *dump, const struct subject *subject, uint64_t flags)
+{
+    start_briefly(dump, subject, flags);
+    describe_memory(&dump->encoder, subject);
     describe_statistics(&dump->encoder, subject);
 }
 
-struct dump *dump_statistics(const struct subject *subject)
+struct dump *dump_summary(const struct subject *subject, enum dump_depth depth, size_t most_bytes)
+{
+    const uint64_t flags = SNAPSHOT_PROCESS_NO_GRAPH | SNAPSHOT_PROCESS_SUMMARY;
+    struct dump *dump = own_map(sizeof *dump + most_bytes);
+    if (!dump)
+        return NULL;
+    dump->capacity_bytes = most_bytes;
+    for (size_t stacks = SUMMARY_MOST_STACKS; stacks > 0; stacks /= 2) {
+        start_briefly(dump, subject, flags);
+        if (depth != DUMP_BRIEF)
+            describe_memory(&dump->encoder, subject);
+        describe_statistics(&dump->encoder, subject);
+        if (depth != DUMP_BRIEF)
+            summary_describe(&dump->encoder, stacks);
+        if (snapshot_encoder_finish(&dump->encoder))
+            return dump;
+    }
+    dump_release(dump);
+    return NULL;
+}
+
+struct dump *dump_statistics(const struct subject *subject, reason refusal)
 {
     struct dump *dump = create(LEAST_BYTES);
     if (!dump)
         return NULL;
     start(dump, subject, SNAPSHOT_PROCESS_NO_GRAPH);
+    if (refusal)
+        describe_setting(&dump->encoder, CHANNEL_REFUSAL_SETTING, refusal);
+    summary_describe(&dump->encoder, 0);
     if (lock_acquire_until(&inspect_lock, os_now_ns() + LOCK_PATIENCE_NS)) {
         spaces_describe_heaps(&dump->encoder);
         lock_release(&inspect_lock);
@@ -216,6 +251,12 @@ struct dump *dump_graph(const struct subject *subject, bool may_clone)
 struct range dump_bytes(const struct dump *dump)
 {
     return (struct range){(uintptr_t)dump->bytes, (uintptr_t)dump->bytes + dump->used_bytes};
+}
+
+void dump_leave_as_parcel(struct dump *dump, uint64_t knock)
+{
+    dump->parcel = (struct channel_parcel){knock, (uintptr_t)dump->bytes, dump->used_bytes};
+    os_call(SYS_mprotect, dump, os_page_bytes(), PROT_READ);
 }
 
 void dump_release(struct dump *dump)

@@ -4,7 +4,7 @@
 #define LONG_INTERVAL_NS (50 * MS_NS)
 
 /* A sample should take this fraction of the time. Its free and its cache misses come on top. */
-enum { TIME_SHARE = 400 };
+enum { TIME_SHARE = 400, KEEN_TIME_SHARE = 16 };
 
 enum { LOG_BITS = 16, CHANCE_BITS = 60 };
 
@@ -45,7 +45,8 @@ size_t sampler_first_interval(struct sampler *sampler, size_t mean_bytes, size_t
 size_t sampler_next_interval(struct sampler *sampler, size_t least_mean_bytes, uint64_t start_ns,
                              uint64_t end_ns)
 {
-    uint64_t gap_ns = start_ns - sampler->since_ns, fair_gap_ns = (end_ns - start_ns) * TIME_SHARE;
+    uint64_t gap_ns = size_beyond(start_ns, sampler->since_ns);
+    uint64_t fair_gap_ns = (end_ns - start_ns) * (sampler->keen ? KEEN_TIME_SHARE : TIME_SHARE);
     size_t mean_bytes = sampler->mean_bytes;
     if (gap_ns < fair_gap_ns)
         mean_bytes += mean_bytes / 4 + 1;

@@ -13,6 +13,7 @@ struct sampler {
     uint64_t random;
     uint64_t since_ns;
     size_t mean_bytes;
+    bool keen; /* it may take a much larger share of the time */
 };
 
 /* Each returns the bytes until the next sample. Integers alone are used, since the program owns the

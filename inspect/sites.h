@@ -31,7 +31,13 @@ struct site_use {
     uint64_t peak_count;
 };
 
+/* The samples that are still allocated. */
+struct holding {
+    uint64_t blocks, bytes, weight, estimated_bytes;
+};
+
 struct site {
+    struct holding held; /* under inspect_lock */
     union {
         struct loss reclaimed[LOSS_KIND_COUNT];
         struct site_use use; /* under the check, which reclaims nothing */

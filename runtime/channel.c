@@ -1,8 +1,11 @@
 #include "runtime/channel.h"
 
+#include "base/arch.h"
 #include "base/print.h"
 #include "format/channel_protocol.h"
 #include "inspect/dump.h"
+#include "inspect/frames.h"
+#include "runtime/control.h"
 #include "runtime/driver.h"
 #include "runtime/instance.h"
 #include "runtime/schedule.h"
@@ -11,6 +14,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/prctl.h>
 
 /* The task waits in slices of this length, and looks between them whether it must end. */
@@ -24,6 +28,8 @@ static _Atomic bool hanging_up;
 static struct {
     struct task task;
     uint64_t knock, served_knock;
+    enum channel_request request;
+    uint64_t value;
     struct dump *_Atomic dump;
     _Atomic uint32_t job_done;
 } call;
@@ -59,21 +65,29 @@ static bool open_pipe(void)
     return has_reader();
 }
 
-static void make_graph(void *unused)
+static void do_request(void *unused)
 {
     (void)unused;
-    call.dump = dump_graph(&instance.subject, schedule_may_clone());
-    if (world_failure(instance.collector.world) == driver_cancelled)
-        dump_release(atomic_exchange(&call.dump, NULL));
+    if (call.request == CHANNEL_REQUEST_GRAPH) {
+        call.dump = dump_graph(&instance.subject, schedule_may_clone());
+        if (world_failure(instance.collector.world) == driver_cancelled)
+            dump_release(atomic_exchange(&call.dump, NULL));
+    } else if (call.request != CHANNEL_REQUEST_STATISTICS) {
+        reason refusal = control_carry_out(call.request, call.value);
+        if (refusal != driver_cancelled)
+            call.dump = dump_statistics(&instance.subject, refusal);
+    } else {
+        call.dump = dump_statistics(&instance.subject, NULL);
+    }
     atomic_store(&call.job_done, true);
     os_wake(&call.job_done, 1);
 }
 
 /* It does not queue, since whoever excludes cycles may be waiting for this task to end. */
-static void run_graph_job(bool cancellable)
+static void run_job(bool cancellable)
 {
     atomic_store(&call.job_done, false);
-    while (!driver_run(&(struct job){.run = make_graph, .cancellable = cancellable})) {
+    while (!driver_run(&(struct job){.run = do_request, .cancellable = cancellable})) {
         if (hanging_up || !has_reader())
             return;
         driver_is_busy() ? driver_await(os_now_ns() + SLICE_NS) : os_sleep(SLICE_NS / 16);
@@ -111,12 +125,13 @@ static void serve(void *unused)
     (void)unused;
     if (open_pipe()) {
         call.served_knock = call.knock;
-        bool wants_graph = call.knock == channel_knock(CHANNEL_REQUEST_GRAPH, (uint32_t)call.knock);
-        if (!wants_graph)
-            call.dump = dump_statistics(&instance.subject);
+        control_prepare(call.request, call.value);
+        /* Statistics need no turn, so a long cycle does not hold them up. */
+        if (call.request == CHANNEL_REQUEST_STATISTICS)
+            do_request(NULL);
         /* A fork may cut the first try short. It waits for the second. */
-        for (int try = 0; wants_graph && try < 2 && !call.dump && !hanging_up; try++)
-            run_graph_job(try == 0);
+        for (int try = 0; try < 2 && !call.dump && !hanging_up; try++)
+            run_job(try == 0);
         if (call.dump)
             send_bytes(dump_bytes(call.dump));
         dump_release(atomic_exchange(&call.dump, NULL));
@@ -124,19 +139,48 @@ static void serve(void *unused)
     end_call();
 }
 
-void channel_knocked(const siginfo_t *info)
+/* A thread that the knock caught at any other place than a system call may be halfway through
+ * copying a pointer, which only a stop from another thread allows for. */
+static bool may_serve_here(const ucontext_t *context)
+{
+    struct stopped_thread self = {arch_thread_pointer(), os_tid(), true, context};
+    return !lock_is_held_here() &&
+           (call.request != CHANNEL_REQUEST_COLLECT || frames_in_system_call(&self));
+}
+
+static void serve_with_parcel(const ucontext_t *context)
+{
+    control_prepare(call.request, call.value);
+    if (!may_serve_here(context) || !driver_run(&(struct job){.run = do_request, .waits = true}))
+        return;
+    call.served_knock = call.knock;
+    if (call.dump)
+        dump_leave_as_parcel(call.dump, call.knock);
+}
+
+void channel_knocked(const siginfo_t *info, const ucontext_t *context)
 {
     uint64_t knock = (uintptr_t)info->si_value.sival_ptr;
-    if ((knock != channel_knock(CHANNEL_REQUEST_STATISTICS, (uint32_t)knock) &&
-         knock != channel_knock(CHANNEL_REQUEST_GRAPH, (uint32_t)knock)) ||
-        !instance_is_own_process() || atomic_exchange(&in_call, true))
+    enum channel_request request = (uint8_t)(knock >> 32);
+    if (knock != channel_knock(request, (uint32_t)knock) || !request ||
+        request >= CHANNEL_REQUEST_COUNT || !instance_is_own_process() ||
+        atomic_exchange(&in_call, true))
         return;
+    bool is_release = request == CHANNEL_REQUEST_RELEASE;
+    if (is_release ? (uint32_t)knock == (uint32_t)call.served_knock : knock != call.served_knock)
+        dump_release(atomic_exchange(&call.dump, NULL));
     call.knock = knock;
+    call.request = request;
+    memcpy(&call.value, (const char *)info + CHANNEL_VALUE_OFFSET, sizeof call.value);
     /* Whoever excludes cycles from here on finds the call, and hangs up. */
     hanging_up = false;
-    if (knock == call.served_knock || driver_is_excluded() || sandbox_check() ||
-        !task_start(&call.task, TASK_NO_DESCRIPTORS, serve, NULL))
-        end_call();
+    if (!is_release && knock != call.served_knock && !driver_is_excluded()) {
+        if (!sandbox_check() && task_start(&call.task, TASK_NO_DESCRIPTORS, serve, NULL))
+            return;
+        if (!sandbox_check_caller())
+            serve_with_parcel(context);
+    }
+    end_call();
 }
 
 void channel_hang_up(void)

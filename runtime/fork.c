@@ -7,6 +7,7 @@
 #include "runtime/idle.h"
 #include "runtime/instance.h"
 #include "runtime/next.h"
+#include "runtime/pulse.h"
 #include "runtime/spare.h"
 #include "runtime/thread.h"
 #include "scan/threads/glibc_threads.h"
@@ -38,6 +39,7 @@ static void after_fork_in_child(void)
     idle_after_fork_in_child();
     channel_after_fork_in_child();
     check_after_fork_in_child();
+    pulse_after_fork_in_child();
     driver_allow();
 }
 

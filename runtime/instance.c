@@ -69,10 +69,10 @@ static void load_options(void)
     options_load(&instance.options, variable("TRACEGC_OPTIONS="));
     instance.subject = (struct subject){&instance.collector, &instance.process, &instance.options,
                                         .checked = directory && check_events_start(directory)};
-    if (instance.subject.checked)
+    if (instance.subject.checked) {
         instance.options.mode = MODE_OFF;
-    if (instance.options.mode == MODE_OFF)
         instance.options.sample_bytes = 0;
+    }
 }
 
 bool instance_make_heap(void)

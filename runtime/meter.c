@@ -1,43 +1,55 @@
 #include "runtime/meter.h"
 
+#include "inspect/history.h"
 #include "runtime/instance.h"
-
+#include "runtime/pulse.h"
 #include "runtime/schedule.h"
 #include "runtime/thread.h"
 
 /* How far one thread may run ahead of the count that all share. */
 #define STRESS_STEP_BYTES (64 * KIB)
+/* A thread that never leaves the fast path still comes by, to see whether the options changed. */
+#define LONGEST_STEP_BYTES (16 * MIB)
+/* Under `tracegc audit`, cycles are this far apart, or four times the heap if that is more. */
+#define LEAST_AUDIT_GAP_BYTES (4 * MIB)
 
 enum { CHARGES_PER_CLOCK_READ = 4 };
 
 static THREAD_LOCAL struct {
     ptrdiff_t wound_to;
-    ptrdiff_t until_sample; /* as of that winding */
     bool begun;
     uint8_t charges;
 } meter;
 
 THREAD_LOCAL unsigned meter_keeps;
 
+/* 0 if bytes alone bring no cycle on. */
+static size_t bytes_between_cycles(void)
+{
+    if (instance.options.stress_bytes || !instance.options.supervised)
+        return instance.options.stress_bytes;
+    return max_size(LEAST_AUDIT_GAP_BYTES, 4 * instance.collector.statistics.live_bytes);
+}
+
 static void count_for_stress(size_t bytes)
 {
-    static _Atomic size_t total;
-    size_t every = instance.options.stress_bytes;
+    size_t every = bytes_between_cycles();
     if (!every)
         return;
-    size_t before = atomic_fetch_add(&total, bytes);
+    size_t before = history_count_allocated(bytes);
     if (before / every != (before + bytes) / every)
         schedule_stress();
 }
 
 static void wind(struct cache *cache)
 {
-    size_t stress_bytes = instance.options.stress_bytes;
+    size_t every = bytes_between_cycles();
     ptrdiff_t step =
-        stress_bytes ? (ptrdiff_t)min_size(stress_bytes / 16, STRESS_STEP_BYTES) : PTRDIFF_MAX;
+        (ptrdiff_t)(every ? min_size(every / 16, STRESS_STEP_BYTES) : LONGEST_STEP_BYTES);
     if (meter_keeps || instance.subject.checked)
         step = -1;
-    cache->countdown = meter.wound_to = step < meter.until_sample ? step : meter.until_sample;
+    ptrdiff_t interval = samples_interval();
+    cache->countdown = meter.wound_to = step < interval ? step : interval;
 }
 
 static size_t counted_bytes(const struct cache *cache)
@@ -48,28 +60,22 @@ static size_t counted_bytes(const struct cache *cache)
 static NOINLINE struct sample run_out(struct cache *cache, size_t bytes)
 {
     size_t counted = meter.begun ? max_size(counted_bytes(cache), bytes) : bytes;
-    struct sample sample = {0};
-    if (!meter.begun)
-        meter.until_sample = samples_first_interval(instance.options.sample_bytes);
     meter.begun = true;
-    if (meter.until_sample < 0 || counted > (size_t)meter.until_sample)
-        sample = samples_draw(instance.options.sample_bytes, bytes, &meter.until_sample);
-    else
-        meter.until_sample -= (ptrdiff_t)counted;
+    struct sample sample = samples_count(instance.options.sample_bytes, counted, bytes);
     wind(cache);
     count_for_stress(counted);
+    pulse_poll();
     return sample;
 }
 
 static NOINLINE void reconsider(struct cache *cache)
 {
-    ptrdiff_t shorter = samples_reconsider(instance.options.sample_bytes);
-    if (!shorter)
-        return;
     size_t counted = counted_bytes(cache);
-    meter.until_sample = shorter;
-    wind(cache);
-    count_for_stress(counted);
+    if (samples_reconsider(instance.options.sample_bytes, counted)) {
+        wind(cache);
+        count_for_stress(counted);
+    }
+    pulse_poll();
 }
 
 struct sample meter_charge(struct cache *cache, size_t bytes)

@@ -1,5 +1,5 @@
-/* Counting the bytes that a thread allocates, freed or not, for sampling and for stress=. The fast
- * path only counts down, and comes here when the countdown runs out. */
+/* Counting the bytes that a thread allocates, freed or not, for sampling, stress= and the pulse.
+ * The fast path only counts down, and comes here when the countdown runs out. */
 #pragma once
 
 #include "collector/heap/cache.h"

@@ -6,6 +6,7 @@
 #include "inspect/capture.h"
 #include "runtime/check.h"
 #include "runtime/instance.h"
+#include "runtime/pulse.h"
 
 static _Noreturn void refuse(uintptr_t address, const char *function, bool is_double_free,
                              const char *what)
@@ -66,4 +67,5 @@ void misuse_of_condemned(const struct slot *slot, const char *function, const vo
     }
     atomic_fetch_and(slot->state, (uint8_t)~SLOT_CONDEMNED);
     audit_add_use(&instance.audit, slot, function, place);
+    pulse_evidence(slot, function, capture_site(&THE_CALLER));
 }

@@ -8,6 +8,8 @@
 #include "runtime/fork.h"
 #include "runtime/idle.h"
 #include "runtime/instance.h"
+#include "runtime/pulse.h"
+#include "runtime/recorder.h"
 #include "runtime/schedule.h"
 #include "scan/kernel/rings.h"
 #include "scan/memory/exclusions.h"
@@ -21,10 +23,15 @@ static void each_heap_range(range_fn *visit, void *argument)
     heap_each_mapped(&instance.heap, visit, argument);
 }
 
-static void on_knock(const siginfo_t *info)
+static void on_knock(const siginfo_t *info, const ucontext_t *context)
 {
     if (!idle_signalled(info))
-        channel_knocked(info);
+        channel_knocked(info, context);
+}
+
+static void witness(const struct slot *slot, const char *use)
+{
+    pulse_evidence(slot, use, 0);
 }
 
 void runtime_start(void (*interrupted)(ucontext_t *context))
@@ -42,6 +49,7 @@ void runtime_start(void (*interrupted)(ucontext_t *context))
     instance.collector.world = &instance.process.world;
     instance.collector.extra_locks[0] = &inspect_lock;
     instance.collector.before_sweep = losses_record;
+    instance.audit.witness = witness;
     instance.collector.verify = instance.options.verify;
     instance.collector.audit = instance.options.mode == MODE_AUDIT ? &instance.audit : NULL;
 
@@ -60,6 +68,7 @@ void runtime_start(void (*interrupted)(ucontext_t *context))
     __cxa_at_quick_exit(runtime_finish, NULL);
     instance.pid = os_pid();
     schedule_start();
+    pulse_start();
     check_start();
     errno = saved_errno;
 }
@@ -69,7 +78,8 @@ void runtime_finish(void *unused)
     (void)unused;
     static _Atomic int finished_pid;
     check_at_exit();
-    bool has_work = instance.options.stats || instance.collector.audit || driver_is_busy();
+    bool has_work = instance.options.stats || instance.options.record.length ||
+                    instance.collector.audit || driver_is_busy();
     if (!has_work || !runtime_is_own_process() ||
         atomic_exchange(&finished_pid, instance.pid) == instance.pid)
         return;
@@ -78,11 +88,12 @@ void runtime_finish(void *unused)
         schedule_collect();
     /* A clone would be left for someone else to reap. */
     runtime_exclude_cycles();
-    if (instance.collector.audit)
+    if (instance.collector.audit && !instance.options.supervised)
         audit_print_verdict(&instance.audit, instance.collector.statistics.cycles);
     if (instance.options.stats)
         statistics_print_line(collector_statistics(&instance.collector));
     runtime_allow_cycles();
+    recorder_finish();
 }
 
 void runtime_before_closing_stderr(void)

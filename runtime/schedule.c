@@ -10,6 +10,7 @@
 #include "runtime/driver.h"
 #include "runtime/idle.h"
 #include "runtime/instance.h"
+#include "runtime/pulse.h"
 #include "runtime/spare.h"
 #include "runtime/thread.h"
 #include "scan/memory/memory_limit.h"
@@ -105,8 +106,8 @@ static void record(struct cycle_result result, size_t live_bytes)
     bool logged = instance.options.stats || instance.options.log.length;
     if (result.failure) {
         statistics->skipped++;
-        if (logged && result.failure != previous)
-            print_line("cycle skipped: %s", result.failure);
+        if (logged && result.failure != previous && !instance.options.log_cycles)
+            print_event("cycle skipped: %s", result.failure);
         return;
     }
     statistics->marking = result.marking;
@@ -132,8 +133,9 @@ union order {
 static void run_cycle(void *argument)
 {
     union order order = {.argument = argument};
-    if (pauses)
+    if (pauses || instance.options.mode == MODE_OFF)
         return;
+    uint64_t began_ns = os_now_ns();
     if (order.marking == MARKING_STOP || order.cause == CAUSE_REQUEST)
         spare_lend(heap);
     size_t used_before = heap_used_bytes(heap);
@@ -159,6 +161,7 @@ static void run_cycle(void *argument)
             .headroom = measure_headroom(live_bytes),
         };
         set_pace(pace_after_cycle(current_pace(), outcome));
+        pulse_after_cycle(&result, began_ns);
     }
     /* The helpers' stacks came out of the spare too. */
     process_end(&instance.process);
@@ -252,6 +255,32 @@ void schedule_expect_scan(size_t bytes)
 void schedule_collect(void)
 {
     start_cycle(CAUSE_REQUEST, 0);
+}
+
+reason schedule_collect_in_job(void)
+{
+    if (pauses)
+        return "the program has paused its cycles";
+    if (instance.options.mode == MODE_OFF)
+        return "it runs with mode=off";
+    /* No thread of the program waits for this one. */
+    struct situation situation = situation_for(CAUSE_REQUEST);
+    situation.single_threaded = false;
+    run_cycle((union order){{CAUSE_REQUEST, method_choose(situation), 0}}.argument);
+    return last.cancelled ? driver_cancelled : NULL;
+}
+
+void schedule_repace(void)
+{
+    if (instance.options.mode == MODE_OFF) {
+        set_pace((struct pace){.trigger_bytes = SIZE_MAX});
+        return;
+    }
+    size_t used_bytes = heap_used_bytes(heap);
+    set_pace(pace_after_cycle(current_pace(),
+                              (struct cycle_outcome){used_bytes, last.scanned_bytes,
+                                                     .headroom = measure_headroom(used_bytes)}));
+    spare_hold(heap, last.growth_bytes);
 }
 
 void schedule_stress(void)

@@ -2,6 +2,7 @@
  * of the driver's, and records what came of it. */
 #pragma once
 
+#include "base/world.h"
 #include "collector/policy/pace.h"
 
 #include <stdatomic.h>
@@ -26,6 +27,10 @@ static inline void schedule_poll(size_t used_bytes, size_t request_bytes)
 
 /* A whole cycle, which the caller waits for. */
 void schedule_collect(void);
+/* The same from within a job. Returns NULL, or why none was tried. */
+reason schedule_collect_in_job(void);
+/* In a job, after the mode or the limit has changed. */
+void schedule_repace(void);
 /* Starts a cycle, once the one under way has ended. */
 void schedule_stress(void);
 

@@ -6,6 +6,7 @@
 #include "runtime/calls/handlers.h"
 #include "runtime/calls/mask.h"
 #include "runtime/confined.h"
+#include "runtime/recorder.h"
 #include "runtime/schedule.h"
 #include "scan/kernel/messages.h"
 #include "scan/kernel/peeking.h"
@@ -79,7 +80,9 @@ static long execute(const struct system_call *call, attempt_fn *attempt)
     runtime_exclude_cycles();
     if (runtime_is_own_process())
         os_call(SYS_rt_sigaction, STOP_SIGNAL, &ignore, &saved, sizeof ignore.mask);
+    recorder_note_exec(false);
     long result = attempt(call);
+    recorder_note_exec(true);
     if (saved.handler != ignore.handler)
         os_call(SYS_rt_sigaction, STOP_SIGNAL, &saved, NULL, sizeof saved.mask);
     runtime_allow_cycles();
@@ -96,6 +99,7 @@ static long install_filter(const struct system_call *call, attempt_fn *attempt, 
         !(handing_may_read(filter, sizeof *filter) && filter->len && filter->len <= BPF_MAXINSNS &&
           handing_may_read(filter->filter, filter->len * sizeof *filter->filter)))
         return attempt(call);
+    recorder_before_losing_rights();
     confined_prepare(filter);
     runtime_exclude_cycles();
     sandbox_prepare_for_filter();
@@ -243,6 +247,7 @@ long effects_make(struct system_call *call, attempt_fn *attempt, bool from_libc)
     case SYS_pivot_root:
     case SYS_setns:
     case SYS_landlock_restrict_self:
+        recorder_before_losing_rights();
         return WITHOUT_CYCLES(attempt(call));
     case SYS_epoll_ctl:
         return handing_change_epoll(call, attempt);

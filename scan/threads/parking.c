@@ -97,7 +97,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == (void *)&latest)
         park(context);
     else if (hooks.knocked)
-        hooks.knocked(info);
+        hooks.knocked(info, context);
     if (hooks.interrupted)
         hooks.interrupted(context);
     if (is_main)

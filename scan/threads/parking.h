@@ -22,7 +22,7 @@ struct stop_hooks {
     /* Last thing before the handler returns from any signal that is not glibc's. */
     void (*interrupted)(ucontext_t *context);
     /* A queued signal that is not a stop: someone knocks. */
-    void (*knocked)(const siginfo_t *info);
+    void (*knocked)(const siginfo_t *info, const ucontext_t *context);
 };
 
 void stop_set_hooks(const struct stop_hooks *hooks);

@@ -1,6 +1,7 @@
 #include "format/options.h"
 #include "tests/unit/suite.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -112,8 +113,11 @@ START_TEST(a_complaint_goes_to_a_log_named_after_it)
     options_load(&options, text);
     unlink(path);
     ck_assert_int_gt(read(fd, logged, sizeof logged - 1), 0);
-    ck_assert_str_eq(
-        logged, "tracegc: ignoring unknown option '?[2J=1'; TRACEGC_OPTIONS=help lists them\n");
+    ck_assert_msg(
+        fnmatch("tracegc: ignoring unknown option '[?][[]2J=1'; TRACEGC_OPTIONS=help lists them"
+                " time=20*Z pid=[1-9]* name=options_test*\n",
+                logged, 0) == 0,
+        "%s", logged);
 }
 END_TEST
 
