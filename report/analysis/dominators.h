@@ -14,16 +14,26 @@
 struct territory {
     uint64_t first_rank;
     const struct holder *holder;
-    const struct holder *sharer; /* another that reaches some of them, or null */
 };
 
 struct dominators {
     uint32_t count;
     uint32_t *nodes;     /* by rank */
-    uint32_t *dominator; /* by rank */
+    uint32_t *dominator; /* by rank, for the two functions below */
     ARRAY(struct territory) territories;
 };
 
-/* Uses up the graph's edges, to stay within about 32 more bytes for each block. */
+/* Uses up the graph's edges. With the graph, it stays within 16 bytes for each block, and 4 or 8
+ * for each edge. */
 void dominators_find(struct dominators *dominators, struct graph *graph);
 void dominators_free(struct dominators *dominators);
+
+uint32_t dominators_above(const struct dominators *dominators, uint32_t rank);
+
+/* Who else reaches a block that has rank 0 above it, beside the holder of its territory. */
+struct sharing {
+    const struct holder *holder;
+    bool with_more; /* if false, there may still be more */
+};
+
+struct sharing dominators_sharing(const struct dominators *dominators, uint32_t rank);

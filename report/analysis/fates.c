@@ -37,9 +37,9 @@ static int compare_ranks(const void *left, const void *right, void *context)
 {
     const struct graph *graph = context;
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    int order = COMPARE(graph->sizes.items[b], graph->sizes.items[a]);
+    int order = COMPARE(graph_bytes(graph, b), graph_bytes(graph, a));
     if (!order)
-        order = COMPARE(graph->origin_indexes.items[a], graph->origin_indexes.items[b]);
+        order = COMPARE(graph_origin(graph, a)->index, graph_origin(graph, b)->index);
     return order ? order : COMPARE(a, b);
 }
 

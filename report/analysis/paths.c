@@ -37,7 +37,7 @@ bool *paths_choose_by_function(const struct graph *graph, const char *function)
     }
     bool *chosen = memory_zeroed(graph->block_count, sizeof *chosen);
     for (uint32_t block = 0; block < graph->block_count; block++)
-        chosen[block] = origins[graph->origin_indexes.items[block]];
+        chosen[block] = origins[graph_origin(graph, block)->index];
     free(origins);
     return chosen;
 }
@@ -77,7 +77,7 @@ static struct step step_to(const struct walk *walk, uint32_t block)
         edge++;
     uint64_t base = source < graph->block_count ? 0 : graph_holder(graph, source)->base;
     return (struct step){graph->offsets.items[edge] - base, graph->addresses.items[block],
-                         graph->sizes.items[block],
+                         graph_bytes(graph, block),
                          symbols_site(graph->snapshot, graph_origin(graph, block)->site),
                          graph_origin(graph, block)->class_name};
 }

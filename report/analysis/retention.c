@@ -48,15 +48,18 @@ static struct row *holder_row(struct retention *retention, const struct holder *
     return row;
 }
 
-static struct row *shared_row(struct retention *retention, const struct territory *territory)
+static struct row *shared_row(struct retention *retention, const struct holder *holder,
+                              struct sharing sharing)
 {
-    const struct holder *holder = territory->holder;
-    const struct holder *sharer = territory->sharer ? territory->sharer : holder;
-    struct row *row = get_row(retention, retention->top, ROW_SHARED, holder->index);
+    uint64_t likeness =
+        (uint64_t)holder->index << 32 | sharing.holder->index << 1 | sharing.with_more;
+    struct row *row = get_row(retention, retention->top, ROW_SHARED, likeness);
     if (!row->name) {
-        row->name = text_format("%s, shared with others such as %s", holder->name, sharer->name);
+        row->name =
+            text_format(sharing.with_more ? "shared by %s, %s and others" : "shared by %s and %s",
+                        holder->name, sharing.holder->name);
         row->lasting_name = holder->lasting_name;
-        row->sharer = sharer->lasting_name;
+        row->sharer = sharing.holder->lasting_name;
         row->root_kind = holder->kind;
     }
     return row;
@@ -67,7 +70,7 @@ static uint64_t likeness_of(const struct graph *graph, uint32_t block)
     const struct site *site = graph_origin(graph, block)->site;
     uint64_t hash = (uintptr_t)graph_origin(graph, block)->class_name << 16;
     if (!site || graph->snapshot->process.sample_bytes != 1)
-        return hash ^ graph->sizes.items[block];
+        return hash ^ graph_bytes(graph, block);
     hash++;
     for (size_t i = 0; i < site->frame_count && i < LIKENESS_FRAMES; i++)
         hash = (hash ^ site->frames[i].return_address) * 0x9e3779b97f4a7c15;
@@ -87,7 +90,7 @@ static struct row *blocks_row(struct retention *retention, struct row *above, ui
 
 static void add_block(struct row *row, const struct graph *graph, uint32_t block)
 {
-    uint64_t bytes = graph->sizes.items[block];
+    uint64_t bytes = graph_bytes(graph, block);
     if (row->own.blocks == 0) {
         row->address = graph->addresses.items[block];
         row->block_bytes = bytes;
@@ -117,21 +120,20 @@ static void place_nodes(struct retention *retention, const struct graph *graph,
 {
     /* A node is read once, before anything that it dominates, so its row can take its place. */
     uint32_t *row_indexes = dominators->nodes;
-    size_t territories_entered = 0;
+    const struct holder *holder = NULL;
     for (uint32_t rank = 1; rank < dominators->count; rank++) {
         if (rank + PREFETCH_RANKS < dominators->count)
             graph_prefetch_block(graph, dominators->nodes[rank + PREFETCH_RANKS]);
         uint32_t node = dominators->nodes[rank];
-        uint32_t dominator = dominators->dominator[rank];
+        uint32_t dominator = dominators_above(dominators, rank);
         struct row *row;
-        if (node >= graph->block_count) {
-            territories_entered++;
-            row = holder_row(retention, graph_holder(graph, node));
+        if (rank == 1 || node >= graph->block_count) {
+            holder = graph_holder(graph, node);
+            row = holder_row(retention, holder);
         } else {
             struct row *above =
                 dominator ? retention->rows.values.items[row_indexes[dominator]]
-                          : shared_row(retention,
-                                       &dominators->territories.items[territories_entered - 1]);
+                          : shared_row(retention, holder, dominators_sharing(dominators, rank));
             row = blocks_row(retention, above, likeness_of(graph, node));
             add_block(row, graph, node);
         }
@@ -205,6 +207,45 @@ static void trim_row(struct retention *retention, struct row *row, struct snapsh
 void retention_trim(struct retention *retention, struct snapshot *snapshot)
 {
     trim_row(retention, retention->top, snapshot);
+}
+
+/* The same in like processes, whose addresses and thread ids differ. */
+static uint64_t lasting_likeness(const struct row *row)
+{
+    if (row->name)
+        return (uintptr_t)text_format("%s|%s", row->lasting_name, row->sharer ? row->sharer : "");
+    return (uintptr_t)row->class_name << 16 ^
+           (row->block_bytes ? row->block_bytes : (uintptr_t)row->stack);
+}
+
+static void merge_row(struct retention *into, struct row *parent, const struct row *from)
+{
+    struct row *row = get_row(into, parent, from->kind, lasting_likeness(from));
+    bool is_first = !row->stack;
+    if (is_first || (row->stack->count == 0 && !row->name)) {
+        row->name = from->name;
+        row->lasting_name = from->lasting_name;
+        row->sharer = from->sharer;
+        row->root_kind = from->root_kind;
+        row->address = from->address;
+        row->block_bytes = from->block_bytes;
+        row->class_name = from->class_name;
+        row->stack = from->stack;
+    } else if (row->kind == ROW_HOLDER && row->name != from->name) {
+        row->name = row->lasting_name;
+    }
+    amount_add(&row->own, from->own);
+    amount_add(&row->retained, from->retained);
+    for (size_t i = 0; i < from->children.count; i++)
+        merge_row(into, row, from->children.items[i]);
+    ARRAY_SORT(row->children, compare_rows);
+    if (!parent)
+        into->top = row;
+}
+
+void retention_merge(struct retention *into, const struct retention *from)
+{
+    merge_row(into, NULL, from->top);
 }
 
 void retention_free(struct retention *retention)

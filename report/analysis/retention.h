@@ -49,6 +49,9 @@ void retention_find(struct retention *retention, struct graph *graph);
 /* Merges the smallest rows and names the rest, after which the snapshot is no longer needed. */
 void retention_trim(struct retention *retention, struct snapshot *snapshot);
 
+/* Adds a trimmed tree to one that is all zero, or was made by this alone. */
+void retention_merge(struct retention *into, const struct retention *from);
+
 void retention_free(struct retention *retention);
 
 /* A holder's name, or such as "1,000 blocks of 64 B". */

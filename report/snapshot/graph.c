@@ -11,10 +11,15 @@
 #include "report/support/text.h"
 #include "report/symbols/symbols.h"
 
-enum { BATCH_ENTRIES = 128 };
+enum { BATCH_ENTRIES = 128, ROOTS_PER_SHRINK = 1 << 18 };
+
+#define RESIZE(array, item_count) \
+    ((array).capacity = (item_count) + 1, \
+     (array).items = \
+         memory_checked(reallocarray((array).items, (array).capacity, ARRAY_ITEM_BYTES(array))))
 
 static const uint64_t address_limit = (uint64_t)1 << 57;
-static const size_t count_limit = (size_t)1 << 30; /* of blocks, and of edges and roots */
+static const size_t count_limit = ((size_t)1 << 30) - 2; /* of nodes, and of edges and roots */
 
 struct root_edge {
     uint32_t holder;
@@ -28,12 +33,11 @@ struct frame_root {
 
 struct loader {
     struct graph *graph;
-    enum graph_detail detail;
     struct snapshot_block block; /* the latest */
     uint64_t block_end;
-    uint64_t origin_key[4];
-    struct origin *origin;    /* for origin_key */
-    struct table frame_roots; /* thread and block to struct frame_root */
+    uint64_t shape_key[5];
+    const uint32_t *shape_index; /* for shape_key */
+    struct table frame_roots;    /* thread and block to struct frame_root */
 
     /* Bucket i covers 1 << bucket_shift bytes, and its blocks start at buckets[i]. */
     uint32_t *buckets;
@@ -77,15 +81,11 @@ static bool allocated_by_loader(const struct snapshot *snapshot, const struct si
     return module && (module->flags & SNAPSHOT_MODULE_LOADER);
 }
 
-static uint32_t origin_index(struct loader *loader, uint64_t vtable)
+static struct origin *origin_of(struct graph *graph, const struct snapshot_block *block,
+                                uint64_t vtable)
 {
-    const struct snapshot_block *block = &loader->block;
     uint64_t key[] = {block->site, block->weight_bytes, block->flags & SNAPSHOT_BLOCK_IGNORED,
                       vtable};
-    if (loader->origin && memcmp(key, loader->origin_key, sizeof key) == 0)
-        return loader->origin->index;
-
-    struct graph *graph = loader->graph;
     bool added;
     struct origin *origin = table_get(&graph->origins, key, sizeof key, sizeof *origin, &added);
     if (added) {
@@ -97,9 +97,29 @@ static uint32_t origin_index(struct loader *loader, uint64_t vtable)
         origin->ignored = block->flags & SNAPSHOT_BLOCK_IGNORED;
         origin->from_loader = allocated_by_loader(graph->snapshot, origin->site);
     }
-    memcpy(loader->origin_key, key, sizeof key);
-    loader->origin = origin;
-    return origin->index;
+    return origin;
+}
+
+static uint32_t shape_index(struct loader *loader, uint64_t vtable)
+{
+    const struct snapshot_block *block = &loader->block;
+    uint64_t bytes =
+        snapshot_is_exact(loader->graph->snapshot) ? block->requested_bytes : block->slot_bytes;
+    uint64_t key[] = {bytes, block->site, block->weight_bytes,
+                      block->flags & SNAPSHOT_BLOCK_IGNORED, vtable};
+    if (loader->shape_index && memcmp(key, loader->shape_key, sizeof key) == 0)
+        return *loader->shape_index;
+
+    struct graph *graph = loader->graph;
+    bool added;
+    uint32_t *index = table_get(&graph->shape_table, key, sizeof key, sizeof *index, &added);
+    if (added) {
+        *index = (uint32_t)graph->shapes.count;
+        ARRAY_APPEND(graph->shapes, (struct shape){bytes, origin_of(graph, block, vtable)});
+    }
+    memcpy(loader->shape_key, key, sizeof key);
+    loader->shape_index = index;
+    return *index;
 }
 
 static void read_blocks(void *context, struct record *record)
@@ -107,15 +127,14 @@ static void read_blocks(void *context, struct record *record)
     struct loader *loader = context;
     struct graph *graph = loader->graph;
     const struct snapshot_block *block = &loader->block;
-    bool exact = snapshot_is_exact(graph->snapshot);
     while (record->tag == SNAPSHOT_HEAP && record_has_more(record)) {
         struct heap_entry entry = next_entry(record, &loader->block);
         if (!entry.is_block) {
             record->bad |= graph->addresses.count == 0;
-            if ((block->flags & SNAPSHOT_BLOCK_VTABLE) && loader->detail != GRAPH_REACHABILITY &&
-                !record->bad)
-                graph->origin_indexes.items[graph->addresses.count - 1] =
-                    origin_index(loader, entry.target);
+            if ((block->flags & SNAPSHOT_BLOCK_VTABLE) &&
+                loader->graph->detail != GRAPH_REACHABILITY && !record->bad)
+                graph->shape_indexes.items[graph->addresses.count - 1] =
+                    shape_index(loader, entry.target);
             loader->block.flags &= ~(uint64_t)SNAPSHOT_BLOCK_VTABLE;
             continue;
         }
@@ -127,8 +146,7 @@ static void read_blocks(void *context, struct record *record)
         }
         loader->block_end = block->address + block->slot_bytes;
         ARRAY_APPEND(graph->addresses, block->address);
-        ARRAY_APPEND(graph->sizes, exact ? block->requested_bytes : block->slot_bytes);
-        ARRAY_APPEND(graph->origin_indexes, origin_index(loader, 0));
+        ARRAY_APPEND(graph->shape_indexes, shape_index(loader, 0));
     }
 }
 
@@ -183,7 +201,7 @@ static void add_entry(struct loader *loader, const struct heap_entry *entry)
     if (target == NO_NODE || target + 1 == graph->first_edges.count)
         return;
     ARRAY_APPEND(graph->targets, target);
-    if (loader->detail == GRAPH_OFFSETS)
+    if (loader->graph->detail == GRAPH_OFFSETS)
         ARRAY_APPEND(graph->offsets, entry->offset);
 }
 
@@ -229,16 +247,16 @@ static void add_root(struct loader *loader, const struct snapshot_root *root, ui
 {
     static const struct snapshot_root nameless;
     struct graph *graph = loader->graph;
-    root = loader->detail == GRAPH_REACHABILITY ? &nameless : root;
+    root = loader->graph->detail == GRAPH_REACHABILITY ? &nameless : root;
     const struct holder *holder = holders_get(&graph->holders, graph->snapshot, root);
     size_t index = place_root(loader, root, target);
     if (index == loader->roots.count) {
         ARRAY_APPEND(loader->roots, (struct root_edge){holder->index, target});
-        if (loader->detail == GRAPH_OFFSETS)
+        if (loader->graph->detail == GRAPH_OFFSETS)
             ARRAY_APPEND(loader->root_addresses, root->address);
     } else if (index != SIZE_MAX) {
         loader->roots.items[index].holder = holder->index;
-        if (loader->detail == GRAPH_OFFSETS)
+        if (loader->graph->detail == GRAPH_OFFSETS)
             loader->root_addresses.items[index] = root->address;
     }
 }
@@ -288,31 +306,32 @@ static void add_implied_roots(struct loader *loader)
     }
 }
 
-/* A counting sort of the roots by holder, onto the end of the edges. */
+/* A counting sort of the roots by holder, onto the end of the edges. A large array may have a root
+ * for every block, so the list shrinks as the edges fill. */
 static void append_holders(struct loader *loader)
 {
     struct graph *graph = loader->graph;
     size_t holder_count = graph->holders.table.values.count;
-    uint32_t *places = memory_zeroed(holder_count + 1, sizeof *places);
-    places[0] = (uint32_t)graph->targets.count;
-    for (size_t i = 0; i < loader->roots.count; i++) {
-        places[loader->roots.items[i].holder + 1]++;
-        ARRAY_APPEND(graph->targets, 0);
-        if (loader->detail == GRAPH_OFFSETS)
-            ARRAY_APPEND(graph->offsets, 0);
-    }
+    uint32_t *ends = memory_zeroed(holder_count + 1, sizeof *ends);
+    for (size_t i = 0; i < loader->roots.count; i++)
+        ends[loader->roots.items[i].holder]++;
     for (size_t i = 0; i <= holder_count; i++) {
-        places[i] += i > 0 ? places[i - 1] : 0;
-        ARRAY_APPEND(graph->first_edges, places[i]);
+        ARRAY_APPEND(graph->first_edges, (uint32_t)graph->targets.count);
+        ends[i] = (uint32_t)(graph->targets.count += ends[i]);
     }
-    for (size_t i = 0; i < loader->roots.count; i++) {
-        uint32_t edge = places[loader->roots.items[i].holder]++;
+    RESIZE(graph->targets, graph->targets.count);
+    if (loader->graph->detail == GRAPH_OFFSETS)
+        RESIZE(graph->offsets, graph->targets.count);
+    for (size_t i = loader->roots.count; i-- > 0;) {
+        uint32_t edge = --ends[loader->roots.items[i].holder];
         graph->targets.items[edge] = loader->roots.items[i].target;
-        if (loader->detail == GRAPH_OFFSETS)
+        if (loader->graph->detail == GRAPH_OFFSETS)
             graph->offsets.items[edge] = loader->root_addresses.items[i];
+        if (i % ROOTS_PER_SHRINK == 0)
+            RESIZE(loader->roots, i);
     }
     graph->node_count = graph->block_count + (uint32_t)holder_count;
-    free(places);
+    free(ends);
 }
 
 static bool load(struct loader *loader, struct failure *failure)
@@ -328,7 +347,12 @@ static bool load(struct loader *loader, struct failure *failure)
         return false;
     if (graph->first_edges.count != graph->block_count)
         return failure_set(failure, "the snapshot changed while it was being read");
+    free(loader->buckets);
+    loader->buckets = NULL;
     add_implied_roots(loader);
+    if (graph->targets.count + loader->roots.count > count_limit ||
+        graph->block_count + graph->holders.table.values.count > count_limit)
+        return failure_set(failure, "the snapshot has too many blocks or references");
     append_holders(loader);
     return true;
 }
@@ -336,10 +360,14 @@ static bool load(struct loader *loader, struct failure *failure)
 bool graph_read(struct graph *graph, struct snapshot *snapshot, enum graph_detail detail,
                 struct failure *failure)
 {
-    *graph = (struct graph){.snapshot = snapshot};
-    if ((snapshot->process.flags & SNAPSHOT_PROCESS_NO_GRAPH) && snapshot->incomplete.count == 0)
+    *graph = (struct graph){snapshot, .detail = detail};
+    uint64_t flags = snapshot->process.flags;
+    if ((flags & SNAPSHOT_PROCESS_SUMMARY) && detail != GRAPH_REACHABILITY)
+        return failure_set(failure, "a record does not say who holds a block: try `tracegc leaks`");
+    if ((flags & SNAPSHOT_PROCESS_NO_GRAPH) && !(flags & SNAPSHOT_PROCESS_SUMMARY) &&
+        snapshot->incomplete.count == 0)
         return failure_set(failure, "the snapshot holds statistics only");
-    struct loader loader = {.graph = graph, .detail = detail};
+    struct loader loader = {.graph = graph};
     bool ok = load(&loader, failure);
     free(loader.buckets);
     table_free(&loader.frame_roots);
@@ -357,12 +385,30 @@ void graph_free_edges(struct graph *graph)
     graph->offsets.items = NULL;
 }
 
+void graph_drop_blocks(struct graph *graph)
+{
+    free(graph->addresses.items);
+    free(graph->shape_indexes.items);
+    memset(&graph->addresses, 0, sizeof graph->addresses);
+    memset(&graph->shape_indexes, 0, sizeof graph->shape_indexes);
+}
+
+void graph_restore_blocks(struct graph *graph)
+{
+    struct failure failure;
+    size_t shape_count = graph->shapes.count;
+    if (!records_each(graph->snapshot->fd, read_blocks, &(struct loader){.graph = graph},
+                      &failure) ||
+        graph->addresses.count != graph->block_count || graph->shapes.count != shape_count)
+        message_die(STATUS_FAILED, "the snapshot changed while it was being read");
+}
+
 void graph_free(struct graph *graph)
 {
     graph_free_edges(graph);
-    free(graph->addresses.items);
-    free(graph->sizes.items);
-    free(graph->origin_indexes.items);
+    graph_drop_blocks(graph);
+    free(graph->shapes.items);
+    table_free(&graph->shape_table);
     table_free(&graph->origins);
     table_free(&graph->holders.table);
 }
@@ -370,14 +416,15 @@ void graph_free(struct graph *graph)
 uint32_t graph_find_block(const struct graph *graph, uint64_t address)
 {
     size_t rank = memory_rank(graph->addresses.items, graph->block_count, sizeof address, address);
-    if (rank == 0 || address - graph->addresses.items[rank - 1] > graph->sizes.items[rank - 1])
-        return NO_NODE;
-    return (uint32_t)(rank - 1);
+    uint32_t block = (uint32_t)rank - 1;
+    return rank > 0 && address - graph->addresses.items[block] <= graph_bytes(graph, block)
+               ? block
+               : NO_NODE;
 }
 
 void graph_add_estimate(const struct graph *graph, uint32_t block, struct estimate *total)
 {
-    double bytes = (double)graph->sizes.items[block];
+    double bytes = (double)graph_bytes(graph, block);
     double weight = (double)graph_origin(graph, block)->weight_bytes;
     bool scaled = bytes > 0 && weight > bytes;
     total->bytes += scaled ? weight : bytes;

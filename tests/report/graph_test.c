@@ -80,7 +80,7 @@ START_TEST(dominators_are_the_nodes_whose_removal_cuts_a_block_off)
         dominators_find(&found, &model.graph);
         uint64_t dominated[MAX_NODES] = {0};
         for (uint32_t rank = 1; rank < found.count; rank++)
-            for (uint32_t above = rank; above != 0; above = found.dominator[above])
+            for (uint32_t above = rank; above != 0; above = dominators_above(&found, above))
                 dominated[found.nodes[above]] |= bit(found.nodes[rank]);
 
         uint64_t reachable = reach(&model, model.holders, 0);
@@ -88,6 +88,32 @@ START_TEST(dominators_are_the_nodes_whose_removal_cuts_a_block_off)
         for (uint32_t node = 0; node < model.graph.node_count; node++)
             same &= dominated[node] == (reachable & ~reach(&model, model.holders, bit(node)));
         ck_assert_msg(same, "seed %d", (int)seed);
+        dominators_free(&found);
+        free_model(&model);
+    }
+}
+
+START_TEST(a_shared_block_is_reached_by_both_holders_that_are_named_for_it)
+{
+    for (uint64_t seed = 0; seed < GRAPHS; seed++) {
+        struct model model;
+        make_model(&model, seed);
+        struct dominators found;
+        dominators_find(&found, &model.graph);
+        uint32_t blocks = model.graph.block_count, holder = 0;
+        for (uint32_t rank = 1; rank < found.count; rank++) {
+            uint32_t node = found.nodes[rank], holders = 0;
+            holder = node >= blocks ? node : holder;
+            if (node >= blocks || dominators_above(&found, rank) != 0)
+                continue;
+            for (uint32_t other = blocks; other < model.graph.node_count; other++)
+                holders += (reach(&model, bit(other), 0) & bit(node)) != 0;
+            struct sharing sharing = dominators_sharing(&found, rank);
+            uint32_t sharer = blocks + sharing.holder->index;
+            bool both = reach(&model, bit(holder), 0) & reach(&model, bit(sharer), 0) & bit(node);
+            ck_assert_msg(both && sharer != holder && holders >= 2U + sharing.with_more, "seed %d",
+                          (int)seed);
+        }
         dominators_free(&found);
         free_model(&model);
     }
@@ -237,6 +263,7 @@ TCase *graph_tests(void)
     tcase_add_test(tests, paths_are_real_and_shortest);
     tcase_add_test(tests, a_long_list_folds_into_one_row_and_its_values_into_another);
     tcase_add_test(tests, a_word_in_a_stack_takes_nothing_from_a_global);
+    tcase_add_test(tests, a_shared_block_is_reached_by_both_holders_that_are_named_for_it);
     tcase_add_test(tests, what_two_globals_reach_is_shared_and_names_both);
     tcase_add_test(tests, growth_is_credited_to_the_holder_and_split_by_kind_of_block);
     return tests;
