@@ -35,6 +35,8 @@ installed_files = \
     $(foreach f,$(wildcard include/tracegc/*.h),$(call $1,644,$f,$f)) \
     $(foreach f,$(MAN_PAGES),$(call $1,644,$f,share/man/man$(subst .,,$(suffix $f))/$(notdir $f))) \
     $(foreach f,$(wildcard docs/*.md docs/*.svg),$(call $1,644,$f,share/doc/tracegc/$(notdir $f))) \
+    $(foreach f,$(wildcard packaging/monitoring/*-metrics.*),$(call $1,644,$f,lib/systemd/system/$(notdir $f))) \
+    $(call $1,644,packaging/monitoring/tracegc-alerts.yml,share/tracegc/tracegc-alerts.yml) \
     $(call $1,644,packaging/completion.bash,share/bash-completion/completions/tracegc)
 
 define newline

@@ -18,7 +18,7 @@ _tracegc() {
     elif [[ $cur == -* ]]; then
         offers=$("$1" "$command" --help 2>/dev/null | sed -nE 's/^  (-., )? *(--[a-z-]+).*/\2/p')
     else
-        [[ $command == @(run|check|diff) || $prev == --* ]] || _pids
+        [[ $command == @(run|check|diff|ps) || $prev == --* ]] || _pids
         _filedir
         return
     fi

@@ -43,8 +43,9 @@ chmod 755 %{buildroot}%{_prefix}/lib/*.so.%{version}
 %{_bindir}/tracegc
 %{_prefix}/lib/libtracegc*
 %{_prefix}/lib/tracegc
-%{_datadir}/tracegc
+%{_prefix}/lib/systemd/system/tracegc-metrics.*
 %{_includedir}/tracegc
+%{_datadir}/tracegc
 %{_datadir}/bash-completion/completions/tracegc
 %{_datadir}/pkgconfig/tracegc*.pc
 %{_docdir}/tracegc

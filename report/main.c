@@ -25,14 +25,26 @@ static const struct command commands[] = {
      "Run a program with the collector", command_run, 0, 0},
     {"check", "-- PROGRAM...", OPERANDS_PROGRAM, CHECK_FLAGS,
      "Run a program and fail, with status 23, if it leaks", command_check, 100, 1000},
-    {"leaks", "TARGET", 1, LEAK_FLAGS, "Show what was lost, by allocation stack", command_leaks, 20,
-     16},
-    {"top", "TARGET", 1, PROFILE_FLAGS | FLAG(DEPTH), "Show who holds the memory", command_top, 15,
-     0},
+    {"audit", "-- PROGRAM...", OPERANDS_PROGRAM,
+     TEXT_FLAGS | FLAG(FRAMES) | FLAG(LINGER) | FLAG(AUDIT) | FLAG(UNPOOL),
+     "Run a service and fail, with status 25, if it hides pointers", command_audit, 10, 16},
+    {"leaks", "TARGET", 1, LEAK_FLAGS | FLAG(TREE), "Show what was lost, by allocation stack",
+     command_leaks, 20, 16},
+    {"top", "TARGET", 1, PROFILE_FLAGS | FLAG(DEPTH) | FLAG(TREE), "Show who holds the memory",
+     command_top, 15, 0},
     {"why", "TARGET ADDRESS|FUNCTION", 2, TEXT_FLAGS,
      "Show the shortest path from a root to a block", command_why, 5, 0},
-    {"stats", "PID", 1, FLAG(JSON) | FLAG(COLOR), "Show the heap, the cycles and the stalls",
-     command_stats, 0, 0},
+    {"stats", "TARGET", 1,
+     FLAG(JSON) | FLAG(ROWS) | FLAG(COLOR) | FLAG(TREE) | FLAG(HTML) | FLAG(PROMETHEUS) |
+         FLAG(HEALTH),
+     "Show where the memory is, the cycles and the stalls", command_stats, 10, 0},
+    {"ps", "", 0, FLAG(JSON) | FLAG(PROMETHEUS) | FLAG(COLOR),
+     "List the processes that have the library", command_ps, 0, 0},
+    {"watch", "PID", 1, FLAG(TREE) | FLAG(INTERVAL) | FLAG(ROWS) | FLAG(COLOR),
+     "Follow a process, a line at a time", command_watch, 0, 0},
+    {"collect", "PID", 1, FLAG(TREE), "Run a cycle now", command_collect, 0, 0},
+    {"set", "PID KEY=VALUE", 2, FLAG(TREE), "Change mode, limit or sample with no restart",
+     command_set, 0, 0},
     {"snapshot", "PID FILE", 2, FLAG(DEBUG_DIR),
      "Save the heap's graph, to read later or elsewhere", command_snapshot, 0, 0},
     {"diff", "OLD NEW", 2, TEXT_FLAGS, "Show what grew, and who holds it", command_diff, 15, 0},
@@ -47,6 +59,8 @@ static void print_overview(FILE *stream)
                 command->operands, command->summary);
     fputs(
         "\nA TARGET, OLD or NEW is the pid of a process that has the library, or a snapshot file.\n"
+        "For leaks and stats it may be a folder of records. `tracegc audit` asks a lone pid or "
+        "folder.\n"
         "`tracegc COMMAND --help` lists a command's flags, and `tracegc --version` the version.\n",
         stream);
 }

@@ -73,14 +73,25 @@ void findings_finish(struct findings *findings, struct baseline *baseline)
         amount_add(group->indirect ? &findings->indirect : &findings->direct, group->seen);
         amount_add(&findings->reclaimed, group->reclaimed);
     }
+    for (size_t i = 0;
+         findings->want_retention && findings->processes.count > 1 && i < findings->processes.count;
+         i++)
+        retention_merge(&findings->merged, &findings->processes.items[i].retention);
     profile_sort(&findings->lost);
     profile_sort(&findings->live);
     tests_finish(&findings->tests);
     conduct_finish(&findings->conduct);
 }
 
+const struct row *findings_holders(const struct findings *findings)
+{
+    return findings->merged.top ? findings->merged.top : findings->processes.items[0].retention.top;
+}
+
 void findings_free(struct findings *findings)
 {
+    retention_free(&findings->merged);
+    timelines_free(&findings->timelines);
     for (size_t i = 0; i < findings->processes.count; i++)
         retention_free(&findings->processes.items[i].retention);
     free(findings->processes.items);

@@ -13,6 +13,7 @@
 #include "report/analysis/retention.h"
 #include "report/analysis/suppressions.h"
 #include "report/analysis/tests.h"
+#include "report/service/timeline.h"
 
 struct examined {
     struct process process;
@@ -43,7 +44,10 @@ struct findings {
     ARRAY(struct examined) processes;
     ARRAY(struct unchecked) unchecked;
     ARRAY(const char *) incomplete;
-    bool inexact; /* sizes are those of slots, and stale words may hide leaks */
+    bool inexact;  /* sizes are those of slots, and stale words may hide leaks */
+    bool recorded; /* from records: `live` has what was allocated, and there is no retention */
+    struct retention merged; /* of several processes, after findings_finish */
+    timeline_list timelines;
     struct profile lost;
     struct profile live;
     struct tests tests;
@@ -67,6 +71,9 @@ void findings_add_unchecked(struct findings *findings, struct unchecked unchecke
 
 void findings_finish(struct findings *findings, struct baseline *baseline);
 void findings_free(struct findings *findings);
+
+/* The top of the one retention tree, or of all of them merged. */
+const struct row *findings_holders(const struct findings *findings);
 
 /* Such as "jq (pid 12)". */
 const char *findings_process_label(const struct process *process);

@@ -87,6 +87,10 @@ void growth_add(struct growth *growth, enum age age, struct graph *graph)
     retention_find(&retention, graph);
     growth->all.amounts[age] = retention.top->retained;
     growth->lost[age] = lost_in(graph, retention.top->retained);
+    uint64_t lost_bytes = growth->lost[age].bytes;
+    for (size_t i = 0; i < snapshot->reclaimed.count; i++)
+        lost_bytes -= snapshot->reclaimed.items[i].seen.bytes;
+    growth->accounts[age] = account_of(snapshot, snapshot->incomplete.count ? UNKNOWN : lost_bytes);
     for (size_t i = 0; i < retention.top->children.count; i++) {
         const struct row *row = retention.top->children.items[i];
         struct change *holder = part_of(growth, &growth->all, row->lasting_name);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "report/service/account.h"
 #include "report/snapshot/graph.h"
 
 enum age { AGE_OLD, AGE_NEW, AGE_COUNT };
@@ -22,7 +23,8 @@ struct growth {
     struct process processes[AGE_COUNT];
     ARRAY(const char *) incomplete;
     struct amount lost[AGE_COUNT]; /* reclaimed blocks included */
-    struct change all;             /* its parts are the holders, and theirs are blocks */
+    struct account accounts[AGE_COUNT];
+    struct change all; /* its parts are the holders, and theirs are blocks */
     struct table changes;
 };
 

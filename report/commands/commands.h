@@ -6,6 +6,7 @@
 /* These start a program. */
 int command_run(const struct request *request);
 int command_check(const struct request *request);
+int command_audit(const struct request *request);
 
 /* These ask a process or read a file. */
 int command_leaks(const struct request *request);
@@ -14,3 +15,9 @@ int command_why(const struct request *request);
 int command_stats(const struct request *request);
 int command_snapshot(const struct request *request);
 int command_diff(const struct request *request);
+int command_ps(const struct request *request);
+int command_watch(const struct request *request);
+
+/* These change what a process does. */
+int command_collect(const struct request *request);
+int command_set(const struct request *request);

@@ -14,7 +14,7 @@
 /* getopt_long's values, clear of any character. */
 enum { FIRST_FLAG = 256, FIRST_LIBRARY_OPTION = FIRST_FLAG + FLAG_COUNT };
 
-enum { DEFAULT_DEPTH = 4, DEFAULT_LINGER_SECONDS = 5 };
+enum { DEFAULT_DEPTH = 4, DEFAULT_LINGER_SECONDS = 5, DEFAULT_INTERVAL_MS = 1000 };
 
 static const struct {
     const char *name;
@@ -28,6 +28,7 @@ static const struct {
     [FLAG_SARIF] = {"sarif", "FILE", "also write SARIF, for code scanning"},
     [FLAG_JUNIT] = {"junit", "FILE", "also write JUnit's XML, with a case for each test"},
     [FLAG_LOG_FILE] = {"log-file", "FILE", "write the text here, with the lines that CTest counts"},
+    [FLAG_PROMETHEUS] = {"prometheus", "FILE", "also write metrics, for node_exporter"},
     [FLAG_WRITE_SUPPRESSIONS] = {"write-suppressions", "FILE", "write a rule for each leak found"},
     [FLAG_WRITE_BASELINE] = {"write-baseline", "FILE", "accept the leaks found, and list them"},
     [FLAG_MERGE_BASELINE] = {"merge-baseline", "FILE",
@@ -46,6 +47,9 @@ static const struct {
     [FLAG_UNPOOL] = {"unpool", NULL,
                      "make runtimes such as Python use malloc, not their own pools"},
     [FLAG_NO_UNPOOL] = {"no-unpool", NULL, "let runtimes such as Python keep their own pools"},
+    [FLAG_TREE] = {"tree", NULL, "take in every descendant of the process"},
+    [FLAG_HEALTH] = {"health", NULL, "print one line, and fail with status 26 if all is not well"},
+    [FLAG_INTERVAL] = {"interval", "SECONDS", "the time between two lines (default 1)"},
     [FLAG_ROWS] = {"rows", "N", "show the first N entries; 0 for all"},
     [FLAG_FRAMES] = {"frames", "N", "show N frames of each stack; 0 for all"},
     [FLAG_DEPTH] = {"depth", "N", "show N levels of the tree; 0 for all"},
@@ -117,6 +121,15 @@ static uint64_t parse_number(enum flag flag, const char *value)
     if (!*value || value[strspn(value, "0123456789")] || errno)
         refuse(flags[flag].name, "a whole number", value);
     return number;
+}
+
+static int parse_interval(const char *value)
+{
+    char *end;
+    double seconds = strtod(value, &end);
+    if (*end || !(seconds >= 0.01 && seconds <= 86400))
+        refuse(flags[FLAG_INTERVAL].name, "from 0.01 to 86400 seconds", value);
+    return (int)(seconds * 1000);
 }
 
 static uint64_t zero_as_all(uint64_t count)
@@ -194,6 +207,9 @@ static void take_flag(struct request *request, enum flag flag, const char *value
     case FLAG_LINGER:
         request->linger_seconds = parse_number(flag, value);
         break;
+    case FLAG_INTERVAL:
+        request->interval_ms = parse_interval(value);
+        break;
     case FLAG_DEBUG_DIR:
         if (stat(value, &status) != 0 || !S_ISDIR(status.st_mode))
             refuse(flags[flag].name, "a folder", value);
@@ -221,6 +237,7 @@ void request_parse(struct request *request, const struct command *command, int c
                                 .frames = zero_as_all(command->default_frames),
                                 .depth = DEFAULT_DEPTH,
                                 .linger_seconds = DEFAULT_LINGER_SECONDS,
+                                .interval_ms = DEFAULT_INTERVAL_MS,
                                 .color = "auto"};
     struct option *options = list_options(command);
     bool program = command->operand_count == OPERANDS_PROGRAM;

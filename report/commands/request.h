@@ -14,6 +14,7 @@ enum flag {
     FLAG_HTML,
     FLAG_SARIF,
     FLAG_JUNIT,
+    FLAG_PROMETHEUS,
     FLAG_LOG_FILE,
     FLAG_WRITE_SUPPRESSIONS,
     FLAG_WRITE_BASELINE,
@@ -28,6 +29,9 @@ enum flag {
     FLAG_SNAPSHOT,
     FLAG_UNPOOL,
     FLAG_NO_UNPOOL,
+    FLAG_TREE,
+    FLAG_HEALTH,
+    FLAG_INTERVAL,
     FLAG_ROWS,
     FLAG_FRAMES,
     FLAG_DEPTH,
@@ -69,6 +73,7 @@ struct request {
     uint64_t frames;
     uint64_t depth;
     uint64_t linger_seconds;
+    int interval_ms;
     const char *color;
     char *library_settings; /* or null */
 };

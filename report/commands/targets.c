@@ -1,75 +1,45 @@
 /* The commands that ask a process or read a snapshot file. */
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "report/commands/commands.h"
 #include "report/commands/excuses.h"
 #include "report/commands/outputs.h"
+#include "report/commands/sources.h"
 #include "report/output/holders_text.h"
 #include "report/output/leaks_json.h"
 #include "report/output/leaks_text.h"
-#include "report/output/stats_text.h"
-#include "report/process/live.h"
+#include "report/output/service_text.h"
+#include "report/service/recollection.h"
 #include "report/snapshot/save.h"
 #include "report/support/text.h"
-
-static _Noreturn void die_reading(const char *target, const char *reason)
-{
-    message_die(STATUS_FAILED, "%s: %s", target, reason);
-}
-
-/* A snapshot is read more than once, which a pipe does not allow. */
-static int spool(const char *target, int pipe)
-{
-    static char buffer[1 << 16];
-    int scratch = file_create_scratch();
-    for (bool first = true;; first = false) {
-        ssize_t got = read(pipe, buffer, sizeof buffer);
-        if (got < 0 || !file_write_all(scratch, buffer, (size_t)got))
-            die_reading(target, strerror(errno));
-        if (got == 0 || (first && buffer[0] != SNAPSHOT_MAGIC[0]))
-            break;
-    }
-    close(pipe);
-    return scratch;
-}
-
-static void read_target(const char *target, enum channel_request request, struct snapshot *snapshot)
-{
-    message_start_progress();
-    if (*target && !target[strspn(target, "0123456789")]) {
-        unsigned long pid = strtoul(target, NULL, 10);
-        if (pid == 0 || pid > INT_MAX)
-            message_die(STATUS_FAILED, "there is no process %s", target);
-        live_ask((pid_t)pid, request, snapshot);
-        return;
-    }
-    struct stat status;
-    int fd = open(target, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || fstat(fd, &status) != 0)
-        die_reading(target, strerror(errno));
-    struct failure failure;
-    if (!snapshot_read(snapshot, S_ISFIFO(status.st_mode) ? spool(target, fd) : fd, &failure))
-        die_reading(target, failure.reason);
-}
 
 static void read_graph(const char *target, enum graph_detail detail, struct snapshot *snapshot,
                        struct graph *graph)
 {
     struct failure failure;
-    read_target(target, CHANNEL_REQUEST_GRAPH, snapshot);
+    sources_read_one(target, CHANNEL_REQUEST_GRAPH, snapshot);
     if (!graph_read(graph, snapshot, detail, &failure))
-        die_reading(target, failure.reason);
+        sources_die(target, failure.reason);
 }
 
 static int status_for(size_t gap_count)
 {
     return gap_count > 0 ? STATUS_INCOMPLETE : STATUS_OK;
+}
+
+static bool add_to_top(void *findings, struct snapshot *snapshot, struct failure *failure)
+{
+    return findings_add(findings, snapshot, failure);
+}
+
+/* A record has no graph to find the holders in. */
+static bool add_to_leaks(void *context, struct snapshot *snapshot, struct failure *failure)
+{
+    struct findings *findings = context;
+    findings->want_retention &= !(snapshot->process.flags & SNAPSHOT_PROCESS_SUMMARY);
+    return findings_add(findings, snapshot, failure);
 }
 
 /* `leaks` and `top` differ only in which findings they want and show. */
@@ -88,16 +58,19 @@ static int report_findings(const struct request *request, bool lost)
     excuses_read_baseline(&baseline, request);
     outputs_open(&outputs, request, stdout);
 
-    struct snapshot snapshot;
-    struct failure failure;
-    read_target(request->operands[0], CHANNEL_REQUEST_GRAPH, &snapshot);
-    if (!findings_add(&findings, &snapshot, &failure))
-        die_reading(request->operands[0], failure.reason);
-    snapshot_free(&snapshot);
+    struct gathering gathering = {{.request = CHANNEL_REQUEST_GRAPH},
+                                  lost ? add_to_leaks : add_to_top,
+                                  &findings,
+                                  .wants_members = page};
+    sources_gather(&gathering, request->operands[0], request->given & FLAG(TREE));
+    recollection_add(&findings, &gathering.service);
+    service_free(&gathering.service);
     findings_finish(&findings, &baseline);
 
     if (lost) {
         leaks_text_write(&outputs.page, &findings, "");
+        if (findings.recorded)
+            service_text_write_held(&outputs.page, &findings);
         leaks_json_write(outputs.files[FLAG_JSON].stream, &findings);
     } else {
         holders_text_write_top(&outputs.page, &findings);
@@ -176,20 +149,6 @@ int command_why(const struct request *request)
     return status;
 }
 
-int command_stats(const struct request *request)
-{
-    struct outputs outputs;
-    struct snapshot snapshot;
-    outputs_open(&outputs, request, stdout);
-    read_target(request->operands[0], CHANNEL_REQUEST_STATISTICS, &snapshot);
-    stats_text_write(&outputs.page, &snapshot);
-    json_write_stats(outputs.files[FLAG_JSON].stream, &snapshot);
-    outputs_name_after(&outputs, snapshot.process.pid);
-    outputs_commit(&outputs);
-    snapshot_free(&snapshot);
-    return STATUS_OK;
-}
-
 int command_snapshot(const struct request *request)
 {
     const char *path = request->operands[1];
@@ -202,7 +161,7 @@ int command_snapshot(const struct request *request)
     read_graph(request->operands[0], GRAPH_HOLDERS, &snapshot, &graph);
     message_progress("writing %s", path);
     if (!save_snapshot(&graph, file.stream, &failure))
-        die_reading(request->operands[0], failure.reason);
+        sources_die(request->operands[0], failure.reason);
     file_name_after(&file, snapshot.process.pid);
     path = file.given_path;
     file_commit(&file);

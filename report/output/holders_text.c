@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "report/output/account_text.h"
 #include "report/support/text.h"
 
 enum { CHILDREN_SHOWN = 5, PARTS_SHOWN = 4 };
@@ -58,10 +59,13 @@ static void put_children(const struct page *page, const struct row *parent, uint
 void holders_text_write_top(const struct page *page, const struct findings *findings)
 {
     const struct examined *examined = &findings->processes.items[0];
-    const struct row *top = examined->retention.top;
-    page_put(page, INK_STRONG, "%s in %s held", text_size(top->retained.bytes),
-             text_count(top->retained.blocks, "block"));
-    page_put(page, INK_PLAIN, " in %s", findings_process_label(&examined->process));
+    const struct row *top = findings_holders(findings);
+    if (findings->incomplete.count > 0 && top->retained.blocks == 0)
+        page_put(page, INK_WARNING, "It is unknown what is held");
+    else
+        page_put(page, INK_STRONG, "%s%s in %s held", findings->incomplete.count ? "At least " : "",
+                 text_size(top->retained.bytes), text_count(top->retained.blocks, "block"));
+    page_put(page, INK_PLAIN, " in %s", findings_subject(findings));
     if (top->children.count > 0) {
         page_put(page, INK_PLAIN, ", the most by ");
         page_put(page, INK_NAME, "%s", retention_label(top->children.items[0]));
@@ -165,7 +169,10 @@ static void put_growth_verdict(const struct page *page, const struct growth *gro
 {
     const struct change *all = &growth->all;
     int64_t bytes = growth_bytes(all->amounts);
-    if (bytes == 0)
+    if (growth->incomplete.count > 0 &&
+        !(all->amounts[AGE_OLD].blocks && all->amounts[AGE_NEW].blocks))
+        page_put(page, INK_WARNING, "It is unknown how reachable memory changed");
+    else if (bytes == 0)
         page_put(page, INK_STRONG, "Reachable memory stayed at %s",
                  text_size(all->amounts[AGE_NEW].bytes));
     else
@@ -203,6 +210,7 @@ void holders_text_write_growth(const struct page *page, const struct growth *gro
             put_change(page, holder->parts.items[j], false);
     }
     page_put_omitted(page, all->parts.count, "holder");
+    account_text_write_change(page, &growth->accounts[AGE_OLD], &growth->accounts[AGE_NEW]);
     if (growth_bytes(growth->lost) > 0)
         page_put(page, INK_PLAIN, "\nAnother %s was lost meanwhile. See `tracegc leaks`.\n",
                  text_size(magnitude(growth_bytes(growth->lost))));

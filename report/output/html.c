@@ -13,7 +13,7 @@
 EMBED(html_markup, INCLUDE("page.html"));
 EMBED(html_style, INCLUDE("page.css"));
 EMBED(html_script, INCLUDE("data.js") INCLUDE("parts.js") INCLUDE("table.js") INCLUDE("flame.js")
-                       INCLUDE("sections.js") INCLUDE("page.js"));
+                       INCLUDE("timeline.js") INCLUDE("sections.js") INCLUDE("page.js"));
 
 /* Only a `<` can end a script element or change how it is parsed, and JSON has one only in strings.
  */

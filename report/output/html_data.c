@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "report/output/page.h"
+#include "report/output/service_json.h"
 #include "report/support/text.h"
 #include "report/symbols/demangle.h"
 
@@ -103,13 +104,18 @@ static int compare_reachable(const void *left, const void *right)
     return order ? order : COMPARE(a, b);
 }
 
-static json_t *trees_data(struct frame_table *table, const struct findings *findings)
+static json_t *trees_data(struct frame_table *table, const struct findings *findings, bool lost)
 {
     ARRAY(const struct examined *) largest = {0};
-    for (size_t i = 0; i < findings->processes.count; i++)
+    for (size_t i = 0; findings->want_retention && i < findings->processes.count; i++)
         ARRAY_APPEND(largest, &findings->processes.items[i]);
     ARRAY_SORT(largest, compare_reachable);
     json_t *trees = json_array();
+    if (!lost && findings->merged.top) {
+        json_array_append_new(trees,
+                              row_data(table, findings->merged.top, findings_subject(findings)));
+        largest.count = 0;
+    }
     for (size_t i = 0; i < largest.count && i < MAX_TREES; i++)
         json_array_append_new(trees, row_data(table, largest.items[i]->retention.top,
                                               findings_process_label(&largest.items[i]->process)));
@@ -123,6 +129,23 @@ static json_t *process_data(const struct examined *examined)
                      "command", examined->process.command_line, "lost",
                      json_of_amount(examined->lost), "reachable",
                      json_of_amount(examined->reachable));
+}
+
+static json_t *point_data(const struct point *point)
+{
+    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "time", json_of_number(point->time_ms),
+                     "resident", service_json_of_figure(point->resident_bytes), "heap",
+                     service_json_of_figure(point->heap_bytes), "live",
+                     service_json_of_figure(point->live_bytes), "reclaimed",
+                     service_json_of_figure(point->reclaimed_bytes));
+}
+
+static json_t *timeline_data(const struct timeline *timeline)
+{
+    return json_pack("{s:s, s:o, s:o, s:o}", "name", timeline->name, "processes",
+                     json_of_number(timeline->process_count), "killed",
+                     json_of_number(timeline->killed_count), "points",
+                     JSON_OF_EACH(timeline->points, point_data));
 }
 
 static json_t *test_data(struct test *const *item)
@@ -222,8 +245,10 @@ json_t *html_data(const struct findings *findings, bool lost)
     json_set(data, "reachable", json_of_amount(findings->reachable));
     json_set(data, "lost", profile_data(&table, findings, &findings->lost));
     json_set(data, "live", profile_data(&table, findings, &findings->live));
-    json_set(data, "trees", trees_data(&table, findings));
+    json_set(data, "trees", trees_data(&table, findings, lost));
     json_set(data, "processes", JSON_OF_EACH(findings->processes, process_data));
+    json_set(data, "recorded", json_boolean(findings->recorded));
+    json_set(data, "timelines", JSON_OF_EACH(findings->timelines, timeline_data));
     json_set(data, "testCount", json_of_number(findings->tests.marked_count));
     json_set(data, "tests", JSON_OF_EACH(findings->tests.leaking, test_data));
     json_set(data, "notes", notes_data(findings));

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "report/output/service_json.h"
 #include "report/support/text.h"
 
 enum { REPORT_VERSION = 1 };
@@ -98,6 +99,13 @@ static json_t *json_of_row(struct row *const *item)
     return object;
 }
 
+static json_t *json_of_examined(const struct examined *examined)
+{
+    json_t *object = json_of_process(&examined->process);
+    json_set(object, "reachable", json_of_amount(examined->reachable));
+    return object;
+}
+
 void json_write_top(FILE *stream, const struct findings *findings)
 {
     if (!stream)
@@ -107,9 +115,10 @@ void json_write_top(FILE *stream, const struct findings *findings)
         json_start_report("top", findings->incomplete.items, findings->incomplete.count);
     json_set(report, "exact", json_boolean(!findings->inexact));
     json_set(report, "process", json_of_process(&examined->process));
+    json_set(report, "processes", JSON_OF_EACH(findings->processes, json_of_examined));
     json_set(report, "reachable", json_of_amount(findings->reachable));
     json_set(report, "unreachable", json_of_amount(findings->unreachable));
-    json_set(report, "holders", JSON_OF_EACH(examined->retention.top->children, json_of_row));
+    json_set(report, "holders", JSON_OF_EACH(findings_holders(findings)->children, json_of_row));
     json_finish_report(stream, report);
 }
 
@@ -145,46 +154,6 @@ void json_write_paths(FILE *stream, const struct snapshot *snapshot, const struc
     json_finish_report(stream, report);
 }
 
-static json_t *json_of_stalls(const struct stall_bucket *bucket)
-{
-    return json_pack("{s:o, s:o, s:o}", "from_ns", json_of_number(bucket->from_ns), "to_ns",
-                     json_of_number(bucket->to_ns), "count", json_of_number(bucket->count));
-}
-
-static json_t *json_of_stand_down(const struct stand_down *stand_down)
-{
-    return json_pack("{s:s, s:o, s:b}", "reason", stand_down->reason, "cycles",
-                     json_of_number(stand_down->cycles), "current", stand_down->holds);
-}
-
-static json_t *json_of_precise_heap(const struct precise_heap *heap)
-{
-    return json_pack("{s:o, s:s?, s:o, s:o, s:o}", "id", json_of_number(heap->id), "name",
-                     or_null(heap->name), "used_bytes", json_of_number(heap->used_bytes),
-                     "mapped_bytes", json_of_number(heap->mapped_bytes), "collections",
-                     json_of_number(heap->collections));
-}
-
-void json_write_stats(FILE *stream, const struct snapshot *snapshot)
-{
-    if (!stream)
-        return;
-    json_t *statistics = json_object();
-    for (size_t i = 0; i < snapshot->statistics.count; i++) {
-        const struct statistic *statistic = &snapshot->statistics.items[i];
-        json_set(statistics, statistic->name,
-                 statistic->word ? json_string(statistic->word)
-                                 : json_of_number(statistic->number));
-    }
-    json_t *report = json_start_report("stats", NULL, 0);
-    json_set(report, "process", json_of_process(&snapshot->process));
-    json_set(report, "statistics", statistics);
-    json_set(report, "stalls", JSON_OF_EACH(snapshot->stalls, json_of_stalls));
-    json_set(report, "stand_downs", JSON_OF_EACH(snapshot->stand_downs, json_of_stand_down));
-    json_set(report, "precise_heaps", JSON_OF_EACH(snapshot->precise_heaps, json_of_precise_heap));
-    json_finish_report(stream, report);
-}
-
 static json_t *json_of_ages(const struct amount amounts[AGE_COUNT])
 {
     return json_pack("{s:o, s:o, s:{s:I, s:I}}", "old", json_of_amount(amounts[AGE_OLD]), "new",
@@ -212,6 +181,9 @@ void json_write_growth(FILE *stream, const struct growth *growth)
     json_set(report, "old", json_of_process(&growth->processes[AGE_OLD]));
     json_set(report, "new", json_of_process(&growth->processes[AGE_NEW]));
     json_set(report, "reachable", json_of_ages(growth->all.amounts));
+    json_set(report, "memory",
+             json_pack("{s:o, s:o}", "old", service_json_of_account(&growth->accounts[AGE_OLD]),
+                       "new", service_json_of_account(&growth->accounts[AGE_NEW])));
     json_set(report, "all_lost", json_of_ages(growth->lost));
     json_set(report, "holders", JSON_OF_EACH(growth->all.parts, json_of_change));
     json_finish_report(stream, report);

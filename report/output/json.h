@@ -12,7 +12,6 @@
 
 void json_write_top(FILE *stream, const struct findings *findings);
 void json_write_paths(FILE *stream, const struct snapshot *snapshot, const struct paths *paths);
-void json_write_stats(FILE *stream, const struct snapshot *snapshot);
 void json_write_growth(FILE *stream, const struct growth *growth);
 
 /* The rest are the parts that reports are made of. */

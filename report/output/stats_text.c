@@ -3,7 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "report/analysis/findings.h"
+#include "report/output/account_text.h"
+#include "report/output/service_text.h"
+#include "report/service/health.h"
+#include "report/service/kinds.h"
 #include "report/support/text.h"
 
 static bool ends_with(const char *text, const char *suffix)
@@ -12,10 +15,11 @@ static bool ends_with(const char *text, const char *suffix)
     return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
 }
 
-static void put_verdict(const struct page *page, const struct snapshot *snapshot)
+static void put_headline(const struct page *page, const struct snapshot *snapshot, size_t others)
 {
-    page_put(page, INK_STRONG, "%s: %s heap, %s reclaimed in %s",
+    page_put(page, INK_STRONG, "%s%s: %s heap, %s reclaimed in %s",
              findings_process_label(&snapshot->process),
+             others ? text_format(" and %s", text_count(others, "more process")) : "",
              text_size(snapshot_counter(snapshot, "heap_bytes")),
              text_size(snapshot_counter(snapshot, "reclaimed_bytes")),
              text_count(snapshot_counter(snapshot, "cycles"), "cycle"));
@@ -29,9 +33,42 @@ static void put_verdict(const struct page *page, const struct snapshot *snapshot
     }
 }
 
-static void put_statistic(const struct page *page, const struct statistic *statistic)
+static void put_troubles(const struct page *page, const struct service *service)
 {
-    page_put(page, INK_PLAIN, "  %-22s %16s", statistic->name,
+    struct health health = health_of_service(service);
+    if (health.condition == CONDITION_GROWING) {
+        page_put(page, INK_WARNING, "Growing:");
+        page_put(page, INK_PLAIN, " %s\n", health.cause);
+    }
+    if (verdict_applies(service)) {
+        struct verdict verdict = verdict_of(service);
+        service_text_write_verdict(&(struct page){page->stream, page->color, .rows = 0}, &verdict,
+                                   "");
+        verdict_free(&verdict);
+        return;
+    }
+    for (size_t i = 0; i < service->absentees.count; i++)
+        page_put_gaps(page, &service->absentees.items[i].reason, 1);
+}
+
+static const char *remark_on_account(const struct service *service)
+{
+    const char *when = service->is_recorded ? " at the last record" : "";
+    if (service->members.count == 1)
+        return when;
+    return text_format("%s, in which a page counts for each process that shares it", when);
+}
+
+static void put_statistic(const struct page *page, const struct snapshot *snapshot,
+                          const struct statistic *statistic)
+{
+    /* The account has shown these. */
+    if (strncmp(statistic->name, "resident_", strlen("resident_")) == 0)
+        return;
+    struct statistic unknown = {statistic->name, "unknown", 0};
+    if (strcmp(statistic->name, "live_bytes") == 0 && snapshot_counter(snapshot, "cycles") == 0)
+        statistic = &unknown;
+    page_put(page, INK_PLAIN, "  %-26s %16s", statistic->name,
              statistic->word ? statistic->word : text_number(statistic->number));
     if (ends_with(statistic->name, "_bytes") && statistic->number >= 1024)
         page_put(page, INK_FAINT, "  %s", text_size(statistic->number));
@@ -60,13 +97,8 @@ static void put_stalls(const struct page *page, const struct snapshot *snapshot)
     }
 }
 
-void stats_text_write(const struct page *page, const struct snapshot *snapshot)
+static void put_precise_heaps(const struct page *page, const struct snapshot *snapshot)
 {
-    put_verdict(page, snapshot);
-    page_put(page, INK_PLAIN, "\n");
-    for (size_t i = 0; i < snapshot->statistics.count; i++)
-        put_statistic(page, &snapshot->statistics.items[i]);
-    put_stalls(page, snapshot);
     if (snapshot->precise_heaps.count > 0)
         page_put(page, INK_STRONG, "\nPrecise heaps:\n");
     for (size_t i = 0; i < snapshot->precise_heaps.count; i++) {
@@ -75,4 +107,21 @@ void stats_text_write(const struct page *page, const struct snapshot *snapshot)
         page_put(page, INK_PLAIN, ": %s in use, %s mapped, %s\n", text_size(heap->used_bytes),
                  text_size(heap->mapped_bytes), text_count(heap->collections, "collection"));
     }
+}
+
+void stats_text_write(const struct page *page, const struct service *service)
+{
+    struct snapshot merged = kinds_merge(service);
+    struct account account = account_of_service(service);
+    put_headline(page, &merged, service->members.count - 1);
+    put_troubles(page, service);
+    if (service->members.count > 1 || service->is_recorded)
+        service_text_write_kinds(page, service);
+    account_text_write(page, &account, remark_on_account(service));
+    page_put(page, INK_PLAIN, "\n");
+    for (size_t i = 0; i < merged.statistics.count; i++)
+        put_statistic(page, &merged, &merged.statistics.items[i]);
+    put_stalls(page, &merged);
+    put_precise_heaps(page, &merged);
+    snapshot_free(&merged);
 }

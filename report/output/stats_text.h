@@ -1,6 +1,7 @@
-/* The text of `stats`. */
 #pragma once
 
 #include "report/output/page.h"
+#include "report/service/service.h"
 
-void stats_text_write(const struct page *page, const struct snapshot *snapshot);
+/* The service has at least one member. */
+void stats_text_write(const struct page *page, const struct service *service);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -11,51 +10,26 @@
 
 #include "report/process/launch.h"
 #include "report/support/file.h"
-#include "report/support/random.h"
 #include "report/support/text.h"
 
 enum { RESERVED_EVENTS = 64 };
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
 
 void check_folder_remove(struct check_folder *folder)
 {
     close(folder->events);
     close(folder->fd);
-    nftw(folder->outer_path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    free(folder->outer_path);
-}
-
-static _Noreturn void die_making(int error)
-{
-    message_die(STATUS_FAILED, "cannot make a folder in %s: %s; set TMPDIR to another place",
-                launch_temporary_folder(), strerror(error));
+    drop_box_remove(&folder->box);
 }
 
 void check_folder_make(struct check_folder *folder)
 {
-    *folder = (struct check_folder){
-        memory_format("%s/tracegc-check-XXXXXX", launch_temporary_folder()), -1, -1, 0};
-    if (!mkdtemp(folder->outer_path))
-        die_making(errno);
-    char *path = memory_format("%s/%08x%08x", folder->outer_path, random_word(), random_word());
-    if (mkdir(path, 0700) != 0 ||
-        (folder->fd = open(path, O_DIRECTORY | O_RDONLY | O_CLOEXEC)) < 0 ||
+    *folder = (struct check_folder){.box = drop_box_make("tracegc-check")};
+    if ((folder->fd = open(folder->box.path, O_DIRECTORY | O_RDONLY | O_CLOEXEC)) < 0 ||
         (folder->events =
              openat(folder->fd, CHANNEL_EVENTS_FILE, O_CREAT | O_RDWR | O_CLOEXEC, 0600)) < 0 ||
-        flock(folder->events, LOCK_EX) != 0 || fchmod(folder->events, 0622) != 0 ||
-        fchmod(folder->fd, 0733) != 0 || chmod(folder->outer_path, 0711) != 0) {
-        int error = errno;
-        check_folder_remove(folder);
-        die_making(error);
-    }
-    setenv(CHANNEL_CHECK_VARIABLE, path, 1);
-    free(path);
+        flock(folder->events, LOCK_EX) != 0 || fchmod(folder->events, 0622) != 0)
+        drop_box_die(&folder->box, errno);
+    setenv(CHANNEL_CHECK_VARIABLE, folder->box.path, 1);
 }
 
 const char *check_folder_reserve(const struct check_folder *folder)

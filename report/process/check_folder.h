@@ -2,10 +2,11 @@
 #pragma once
 
 #include "format/channel_protocol.h"
+#include "report/process/drop_box.h"
 #include "report/snapshot/snapshot.h"
 
 struct check_folder {
-    char *outer_path;
+    struct drop_box box;
     int fd;
     int events;
     off_t events_read;

@@ -1,22 +1,15 @@
 #include "report/process/watch.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "report/process/check_folder.h"
 #include "report/process/launch.h"
 #include "report/process/ledger.h"
 #include "report/process/pools.h"
-#include "report/support/file.h"
+#include "report/process/supervisor.h"
 #include "report/support/text.h"
-
-enum { POLL_MS = 20 };
 
 /* A snapshot from before an exec, which counts unless that fails. */
 struct leaving {
@@ -30,11 +23,7 @@ struct watch {
     struct ledger ledger;
     struct check_folder folder;
     ARRAY(struct leaving) leavings;
-    pid_t child;
-    bool child_ended;
-    bool left_running;
-    sigset_t old_mask;
-    struct sigaction old_child_action;
+    struct supervisor supervisor;
 };
 
 static size_t add_variable(struct channel_settings *settings, size_t used, const char *name)
@@ -63,32 +52,17 @@ static void prepare_folder(struct watch *watch)
     watch->ledger.lost_events = check_folder_reserve(&watch->folder);
 }
 
-static void start_child(struct watch *watch)
+static void note_start(void *context)
 {
-    char **program = watch->plan->program;
-    int errors[2];
-    if (pipe2(errors, O_CLOEXEC) != 0 || (watch->child = fork()) < 0) {
-        int error = errno;
-        check_folder_remove(&watch->folder);
-        message_die(STATUS_FAILED, "cannot start a process: %s", strerror(error));
-    }
-    int error = 0;
-    if (watch->child == 0) {
-        sigaction(SIGCHLD, &watch->old_child_action, NULL);
-        sigprocmask(SIG_SETMASK, &watch->old_mask, NULL);
-        execvp(program[0], program);
-        error = errno;
-        file_write_all(errors[1], &error, sizeof error);
-        _exit((int)launch_report_failure(program[0], error));
-    }
-    close(errors[1]);
-    watch->findings->pid = (uint64_t)watch->child;
-    if (read(errors[0], &error, sizeof error) > 0)
+    struct watch *watch = context;
+    const struct supervisor *supervisor = &watch->supervisor;
+    watch->findings->pid = (uint64_t)supervisor->child;
+    if (supervisor->start_error)
         findings_add_gap(watch->findings,
-                         text_format("%s could not be run: %s", program[0], strerror(error)));
+                         text_format("%s could not be run: %s", supervisor->program[0],
+                                     strerror(supervisor->start_error)));
     else
-        ledger_expect(&watch->ledger, watch->child, program[0]);
-    close(errors[0]);
+        ledger_expect(&watch->ledger, supervisor->child, supervisor->program[0]);
 }
 
 /* A sanitizer that is linked in shows to the library only as another allocator. */
@@ -160,8 +134,9 @@ static void take_event(struct watch *watch, const struct channel_event *event)
         take_snapshot(watch, event, role);
 }
 
-static void read_events(struct watch *watch)
+static void read_events(void *context)
 {
+    struct watch *watch = context;
     struct channel_event event;
     bool any = false;
     for (; check_folder_next_event(&watch->folder, &event); any = true)
@@ -170,49 +145,16 @@ static void read_events(struct watch *watch)
         watch->ledger.lost_events = check_folder_reserve(&watch->folder);
 }
 
-/* Returns whether any descendant is left. */
-static bool reap(struct watch *watch)
+static void note_end(void *watch, pid_t pid, int wait_status)
 {
-    int status;
-    pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-        read_events(watch);
-        ledger_note_end(&watch->ledger, pid, status);
-        if (pid == watch->child && !watch->child_ended) {
-            watch->child_ended = true;
-            watch->findings->wait_status = status;
-        }
-    }
-    return pid == 0;
-}
-
-static void wait_for_descendants(struct watch *watch, const sigset_t *signals)
-{
-    uint64_t lingered_ms = 0;
-    while (reap(watch)) {
-        read_events(watch);
-        if (watch->child_ended && lingered_ms / 1000 >= watch->plan->linger_seconds) {
-            watch->left_running = true;
-            return;
-        }
-        siginfo_t info;
-        int number = sigtimedwait(signals, &info, &(struct timespec){0, POLL_MS * 1000000L});
-        if (number < 0 && watch->child_ended)
-            lingered_ms += POLL_MS;
-        if (number < 0 || number == SIGCHLD)
-            continue;
-        if (watch->child_ended)
-            lingered_ms = UINT64_MAX;
-        else if (info.si_code != SI_KERNEL) /* the terminal signals the program itself */
-            kill(watch->child, number);
-    }
+    ledger_note_end(&((struct watch *)watch)->ledger, pid, wait_status);
 }
 
 /* So that a process which the ledger never heard of, or flags that choose none, cannot pass. */
 static void add_last_gaps(const struct watch *watch)
 {
     struct findings *findings = watch->findings;
-    if (watch->left_running && findings->unchecked.count == 0)
+    if (watch->supervisor.left_running && findings->unchecked.count == 0)
         findings_add_gap(findings, "the program left processes running behind it");
     if (findings->processes.count == 0 && findings->incomplete.count == 0)
         findings_add_gap(findings, "--only, --skip and --children leave no process to check");
@@ -220,27 +162,17 @@ static void add_last_gaps(const struct watch *watch)
 
 void watch_program(const struct watch_plan *plan, struct findings *findings)
 {
-    static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
     struct watch watch = {plan, findings, .ledger = {plan->selection, .findings = findings}};
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGCHLD);
-    for (size_t i = 0; i < sizeof passed_on / sizeof *passed_on; i++)
-        sigaddset(&signals, passed_on[i]);
-    sigprocmask(SIG_BLOCK, &signals, &watch.old_mask);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &watch.old_child_action);
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-
+    watch.supervisor =
+        (struct supervisor){plan->program,       plan->linger_seconds, .started = note_start,
+                            .tick = read_events, .reaped = note_end,   .context = &watch};
     prepare_folder(&watch);
-    start_child(&watch);
-    signal(SIGPIPE, SIG_IGN);
-    wait_for_descendants(&watch, &signals);
-    read_events(&watch);
+    supervisor_run(&watch.supervisor);
+    findings->wait_status = watch.supervisor.wait_status;
     while (watch.leavings.count > 0)
         end_leaving(&watch, watch.leavings.items[0].event.pid, true);
     free(watch.leavings.items);
     ledger_close(&watch.ledger);
     add_last_gaps(&watch);
     check_folder_remove(&watch.folder);
-    sigprocmask(SIG_SETMASK, &watch.old_mask, NULL);
 }

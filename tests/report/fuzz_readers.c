@@ -1,7 +1,8 @@
-/* A libFuzzer target. Each input is tried as a snapshot, a baseline and a suppression file, and
- * whatever is accepted goes through every analysis and output format. */
+/* A libFuzzer target. Each input is tried as a snapshot, a record, a baseline and a suppression
+ * file, and whatever is accepted goes through every analysis and output format. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "report/analysis/baseline_file.h"
@@ -12,8 +13,13 @@
 #include "report/output/leaks_json.h"
 #include "report/output/leaks_text.h"
 #include "report/output/pprof.h"
+#include "report/output/prometheus.h"
 #include "report/output/sarif.h"
+#include "report/output/service_json.h"
+#include "report/output/service_text.h"
 #include "report/output/stats_text.h"
+#include "report/service/recollection.h"
+#include "report/service/record_reader.h"
 #include "report/snapshot/save.h"
 #include "report/support/file.h"
 
@@ -77,25 +83,74 @@ static void write_from_graph(const struct page *page, struct graph *graph)
     growth_free(&growth);
 }
 
+/* Takes over the snapshot. */
+static void write_service(void *page, struct snapshot *snapshot, enum record_ending ending)
+{
+    struct service service = {0};
+    struct findings findings = {.want_lost = true, .want_live = true};
+    bool has_findings = findings_add(&findings, snapshot, &failure);
+    FILE *stream = ((struct page *)page)->stream;
+    if (service_add(&service, snapshot, ending ? LIFE_EXITED : LIFE_KILLED, &failure)) {
+        stats_text_write(page, &service);
+        service_json_write_stats(stream, &service);
+        prometheus_write(stream, &service);
+        struct verdict verdict = verdict_of(&service);
+        service_text_write_verdict(page, &verdict, "");
+        verdict_free(&verdict);
+        recollection_add(&findings, &service);
+        findings_finish(&findings, &(struct baseline){0});
+        service_text_write_held(page, &findings);
+        if (has_findings)
+            html_write(stream, &findings, true);
+    }
+    findings_free(&findings);
+    service_free(&service);
+}
+
+static int scratch_with(const void *bytes, size_t size)
+{
+    int fd = file_create_scratch();
+    file_write_all(fd, bytes, size);
+    return fd;
+}
+
+/* A record is too long for the fuzzer to find, so the input is laid over a well-made one: its first
+ * bytes are mixed into the header, and the whole is the current copy. */
+static void try_record(struct page *page, const char *bytes, size_t size)
+{
+    struct record_header header = {RECORD_MAGIC, RECORD_VERSION, 1,
+                                   .seats = {{.bytes = (uint32_t)size}}};
+    header.seats[0].check = record_seat_check(header.seats[0]);
+    bool is_snapshot =
+        size >= SNAPSHOT_MAGIC_BYTES && !memcmp(bytes, SNAPSHOT_MAGIC, SNAPSHOT_MAGIC_BYTES);
+    for (size_t i = 0; !is_snapshot && i < size && i < sizeof header; i++)
+        ((char *)&header)[i] = (char)(((char *)&header)[i] ^ bytes[i]);
+    int fd = scratch_with(&header, sizeof header);
+    uint64_t unseated;
+    if (pwrite(fd, bytes, size, RECORD_HEADER_BYTES) >= 0 &&
+        ftruncate(fd, (off_t)record_file_bytes(1)) == 0)
+        record_reader_each(fd, write_service, page, &unseated, &failure);
+    close(fd);
+}
+
 static void try_snapshot(char *bytes, size_t size)
 {
     static struct page page = {.color = true, .rows = 10, .frames = 10, .depth = 10};
     if (!page.stream)
         page.stream = memory_checked(fopen("/dev/null", "w"));
     repair_checksums(bytes, size);
-    int fd = file_create_scratch();
-    file_write_all(fd, bytes, size);
+    try_record(&page, bytes, size);
     struct snapshot snapshot;
-    if (snapshot_read(&snapshot, fd, &failure)) {
-        stats_text_write(&page, &snapshot);
-        json_write_stats(page.stream, &snapshot);
-        write_findings(&page, &snapshot);
-        struct graph graph;
-        if (graph_read(&graph, &snapshot, GRAPH_OFFSETS, &failure))
-            write_from_graph(&page, &graph);
-        graph_free(&graph);
+    if (!snapshot_read(&snapshot, scratch_with(bytes, size), &failure)) {
+        snapshot_free(&snapshot);
+        return;
     }
-    snapshot_free(&snapshot);
+    write_findings(&page, &snapshot);
+    struct graph graph;
+    if (graph_read(&graph, &snapshot, GRAPH_OFFSETS, &failure))
+        write_from_graph(&page, &graph);
+    graph_free(&graph);
+    write_service(&page, &snapshot, RECORD_NOT_ENDED);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -16,6 +16,9 @@
  * @typedef {{label: string, brief: string, amount: Amount, address: string | null, stack: Stack,
  *   children: Holder[]}} Holder
  * @typedef {{name: string, command: string, lost: Amount, reachable: Amount}} Process
+ * @typedef {{time: number, resident: number | null, heap: number | null, live: number | null,
+ *   reclaimed: number | null}} Point
+ * @typedef {{name: string, processes: number, killed: number, points: Point[]}} Timeline
  * @typedef {{text: string, stacks: {title: string, stack: Stack}[]}} Incident
  */
 
@@ -34,8 +37,10 @@
  * @property {Amount} reachable
  * @property {Omit<Profile, "groups"> & {groups: LostGroup[]}} lost
  * @property {Profile} live
- * @property {Holder[]} trees one for each of the largest processes
+ * @property {Holder[]} trees one for each of the largest processes, or for `top`, one of them all
  * @property {Process[]} processes
+ * @property {boolean} recorded from records: `live` is what was allocated, and there are no trees
+ * @property {Timeline[]} timelines
  * @property {number} testCount of the marked ones
  * @property {NamedAmount[]} tests those that leak
  * @property {string[]} notes

@@ -62,7 +62,7 @@ function makeSection(id, heading, about, contents) {
 
 function makeFlame() {
   const lost = { label: "Lost", hue: 4, profile: data.lost };
-  const live = { label: "Reachable", hue: 175, profile: data.live };
+  const live = { label: data.recorded ? "Allocated" : "Reachable", hue: 175, profile: data.live };
   const peak = data.usage ? [{ label: "Peak", hue: 235, profile: data.usage.peak }] : [];
   const kinds = [...(data.leaksFirst ? [lost, live] : [live, lost]), ...peak]
     .filter(({ profile }) => profile.groups.length > 0 && profile.total.bytes > 0);
@@ -71,6 +71,7 @@ function makeFlame() {
 
 const sections = allSections();
 const flame = makeFlame();
+const charts = makeCharts();
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 
 /** @param {string} query */
@@ -85,6 +86,9 @@ function showSections(query) {
       shown.push(makeSection(id, query ? `${heading}: ${count(found, "match")}` : heading, about,
         found ? [makeTable(table, query), ...notes] : notes));
   }
+  if (charts.length && !query)
+    shown.splice(data.recorded ? 0 : 1, 0, makeSection("timeline", "Memory over time",
+      "Like processes are summed. Point at a chart for its figures.", charts));
   if (flame) {
     flame.query = query;
     flame.draw();

@@ -118,9 +118,10 @@ function holderRow({ label, brief, amount, address, stack, children }, wholeByte
 
 /** @returns {Section | null} */
 function holdersSection() {
-  const tops = data.processes.length === 1 ? data.trees[0].children : data.trees;
+  if (data.trees.length === 0) return null;
+  const tops = data.trees.length === 1 ? data.trees[0].children : data.trees;
   const wholeBytes = Math.max(data.reachable.bytes, tops.reduce((sum, top) => sum + top.amount.bytes, 0));
-  const omitted = data.processes.length - data.trees.length;
+  const omitted = data.leaksFirst ? data.processes.length - data.trees.length : 0;
   if (tops.length === 0) return null;
   return {
     id: "holders",
@@ -151,6 +152,17 @@ const profileTable = (profile, measure) => ({
   })),
 });
 
+/** @returns {Section | null} */
+function heldSection() {
+  if (!data.recorded || data.live.groups.length === 0) return null;
+  return {
+    id: "held",
+    heading: "What was still allocated",
+    about: "At the last record, reachable or not. These are estimates from samples.",
+    table: profileTable(data.live, "bytes"),
+  };
+}
+
 /** @returns {Section[]} */
 function usageSections() {
   if (!data.usage) return [];
@@ -177,7 +189,7 @@ function processesSection() {
   const rows = [...data.processes].sort((a, b) => b.lost.bytes - a.lost.bytes).map((process) => ({
     ...measured(process.lost, process.lost.bytes, wholeBytes),
     title: () => ({ name: process.name, below: process.command }),
-    aside: `${size(process.reachable.bytes)} reachable`,
+    aside: data.recorded ? "" : `${size(process.reachable.bytes)} reachable`,
     words: () => [process.name, process.command],
     detail: () => [facts([["Command", process.command], ["Lost", inFull(process.lost)]])],
   }));
@@ -185,7 +197,7 @@ function processesSection() {
     id: "processes",
     heading: "Processes",
     about: `${count(rows.length, "process")}${data.known.blocks ? ", before the baseline is applied" : ""}.`,
-    table: { figures: ["Lost", "Share", "Blocks"], title: "Process", aside: "At exit", rows },
+    table: { figures: ["Lost", "Share", "Blocks"], title: "Process", aside: data.recorded ? "" : data.exact ? "At exit" : "When asked", rows },
   };
 }
 
@@ -218,6 +230,7 @@ function allSections() {
     ...(data.leaksFirst ? leaks : [holdersSection()]),
     incidentsSection("descriptors", "Descriptors left open", "", data.descriptors ?? []),
     incidentsSection("excused", "What the verdict leaves out", "", notes),
+    heldSection(),
     ...usageSections(),
     processesSection(),
     ...(data.leaksFirst ? [holdersSection()] : leaks),
