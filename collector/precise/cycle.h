@@ -29,5 +29,6 @@ static inline size_t precise_cycle_first_entry(const struct precise_heap *heap,
 uintptr_t precise_cycle_survivor(const struct precise_heap *heap, uintptr_t address);
 /* Points a slot at its object's copy. Returns false if its object has not been reached. */
 bool precise_cycle_follow(struct precise_heap *heap, void *slot);
-/* Says whether reaching an object, which has not been reached, is to wake ephemerons. */
+/* Says whether reaching an object, which has not been reached, is to wake ephemerons. Any
+ * worker may call this for a block that it holds. */
 void precise_cycle_await(struct precise_heap *heap, uintptr_t address, bool awaited);

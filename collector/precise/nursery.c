@@ -6,6 +6,7 @@
 
 enum {
     MIN_SPARE_BYTES = 1 << 20,
+    MAX_OBJECT_BYTES = 64 << 20,
     LARGEST_OBJECTS = 4, /* fit beside the small objects */
     /* A few scattered pins are not worth leaving all their blocks behind. */
     MIN_RENT_PER_BLOCK = BLOCK_BYTES / 4
@@ -58,7 +59,7 @@ bool precise_nursery_init(struct precise_heap *heap)
 
 bool precise_nursery_admits(struct precise_heap *heap, size_t bytes)
 {
-    if (!precise_heap_has_nursery(heap))
+    if (!precise_heap_has_nursery(heap) || bytes > MAX_OBJECT_BYTES)
         return false;
     heap->nursery.largest_bytes = MAX(heap->nursery.largest_bytes, bytes);
     return wanted_bytes(heap, bytes) <= heap->nursery.bytes;

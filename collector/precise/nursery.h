@@ -26,7 +26,8 @@ static inline bool precise_nursery_holds(const struct nursery *nursery, uintptr_
 }
 
 bool precise_nursery_init(struct precise_heap *heap);
-/* Whether it has been made big enough for large objects of this size. If not, it will be. */
+/* Whether it has been made big enough for large objects of this size. If not it will be, unless
+ * they are so large that a full collection for each few costs little beside filling them. */
 bool precise_nursery_admits(struct precise_heap *heap, size_t bytes);
 /* Ends a collection, in which the survivors that stay cost as much as tracing `rent_bytes`. Returns
  * whether no object is young any more. */

@@ -201,7 +201,7 @@ static size_t sift(struct precise_heap *heap, struct pin_chunk **list,
 size_t precise_pins_visit(struct precise_heap *heap, struct tracegc_tracer *tracer, bool all)
 {
     struct pins *pins = &heap->pins;
-    for (struct thread *thread = &heap->threads.first; thread; thread = thread->next)
+    for (struct thread *thread = heap->threads.all; thread; thread = thread->next)
         precise_pins_adopt(pins, &thread->pins);
     return sift(heap, &pins->recent, tracer) + (all ? sift(heap, &pins->old, tracer) : 0);
 }

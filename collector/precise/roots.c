@@ -76,7 +76,7 @@ void tracegc_heap_remove_roots(struct tracegc_heap *public, void *slots)
 
 void precise_roots_visit(struct precise_heap *heap, struct tracegc_tracer *tracer)
 {
-    for (struct thread *thread = &heap->threads.first; thread; thread = thread->next) {
+    for (struct thread *thread = heap->threads.all; thread; thread = thread->next) {
         for (const struct tracegc_scope *scope = thread->public.scope; scope; scope = scope->outer)
             for (size_t index = 0; index < scope->count; index++)
                 tracegc_visit(tracer, (void *)scope->slots[index]);
@@ -107,14 +107,14 @@ void precise_roots_visit_old(struct precise_heap *heap)
     for (size_t index = 0; index < heap->roots.newborn.count; index++)
         precise_heap_trace(heap, &worker->feeder, key_at(&heap->roots.newborn, index));
     feed(worker, &heap->roots.remembered);
-    for (const struct thread *thread = &heap->threads.first; thread; thread = thread->next)
+    for (const struct thread *thread = heap->threads.all; thread; thread = thread->next)
         feed(worker, &thread->remembered);
 }
 
 bool precise_roots_remembered_is_partial(const struct precise_heap *heap)
 {
     bool is_partial = heap->roots.remembered.is_partial;
-    for (const struct thread *thread = &heap->threads.first; thread; thread = thread->next)
+    for (const struct thread *thread = heap->threads.all; thread; thread = thread->next)
         is_partial |= thread->remembered.is_partial;
     return is_partial;
 }
@@ -122,7 +122,7 @@ bool precise_roots_remembered_is_partial(const struct precise_heap *heap)
 size_t precise_roots_remembered_count(const struct precise_heap *heap)
 {
     size_t count = heap->roots.remembered.slots.count;
-    for (const struct thread *thread = &heap->threads.first; thread; thread = thread->next)
+    for (const struct thread *thread = heap->threads.all; thread; thread = thread->next)
         count += thread->remembered.slots.count;
     return count;
 }
@@ -130,7 +130,7 @@ size_t precise_roots_remembered_count(const struct precise_heap *heap)
 bool precise_roots_remembers(const struct precise_heap *heap, const void *slot)
 {
     bool found = precise_table_find(&heap->roots.remembered.slots, (uintptr_t)slot);
-    for (const struct thread *thread = &heap->threads.first; thread; thread = thread->next)
+    for (const struct thread *thread = heap->threads.all; thread; thread = thread->next)
         found = found || precise_table_find(&thread->remembered.slots, (uintptr_t)slot);
     return found || precise_roots_remembered_is_partial(heap);
 }
@@ -148,7 +148,7 @@ void precise_roots_keep_remembering(struct precise_heap *heap, void *slot)
 void precise_roots_end_cycle(struct precise_heap *heap, bool all_old)
 {
     struct roots *roots = &heap->roots;
-    for (struct thread *thread = &heap->threads.first; thread; thread = thread->next)
+    for (struct thread *thread = heap->threads.all; thread; thread = thread->next)
         forget(&thread->remembered);
     precise_table_clear(&roots->newborn);
     forget(&roots->remembered);

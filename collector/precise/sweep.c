@@ -98,7 +98,7 @@ static void choose_sparse_blocks(struct precise_heap *heap, struct survey *surve
 static void forget_holes(struct precise_heap *heap)
 {
     struct space *space = &heap->space;
-    for (struct thread *thread = &heap->threads.first; thread; thread = thread->next)
+    for (struct thread *thread = heap->threads.all; thread; thread = thread->next)
         thread->buffer = (struct buffer){0};
     space->recyclable[STOCK_YOUNG] = NULL;
     if (heap->full) {

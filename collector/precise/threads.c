@@ -29,6 +29,8 @@ static void add(struct precise_heap *heap, struct thread *thread)
     thread->public.address_mask = ~heap->model.tag_mask;
     precise_remembered_init(&thread->remembered);
     brief(thread);
+    thread->next = heap->threads.all;
+    heap->threads.all = thread;
     heap->threads.count++;
     set_state(thread, THREAD_RUNNING);
 }
@@ -95,19 +97,19 @@ void precise_threads_stop(struct thread *self)
         continue;
     set_state(self, THREAD_PARKED);
     threads->stopping = true;
-    for (struct thread *thread = &heap->threads.first; thread; thread = thread->next)
+    for (struct thread *thread = heap->threads.all; thread; thread = thread->next)
         __atomic_store_n(&thread->public.stop_requested, true, __ATOMIC_RELAXED);
     while (threads->running)
         precise_os_wait(&threads->stopped, &heap->lock);
     /* This also sends an allocation made by a callback to the slow path, which refuses it. */
-    for (struct thread *thread = &heap->threads.first; thread; thread = thread->next)
+    for (struct thread *thread = heap->threads.all; thread; thread = thread->next)
         precise_thread_refund(thread);
 }
 
 void precise_threads_resume(struct precise_heap *heap)
 {
     heap->threads.stopping = false;
-    for (struct thread *thread = &heap->threads.first; thread; thread = thread->next) {
+    for (struct thread *thread = heap->threads.all; thread; thread = thread->next) {
         brief(thread);
         if (thread->state == THREAD_PARKED)
             set_state(thread, THREAD_RUNNING); /* [all-progress] */
@@ -126,8 +128,6 @@ struct tracegc_heap *tracegc_thread_attach(struct tracegc_heap *public,
     thread->visit_roots = visit_roots;
     thread->roots_data = data;
     pthread_mutex_lock(&heap->lock);
-    thread->next = heap->threads.first.next;
-    heap->threads.first.next = thread;
     add(heap, thread);
     precise_thread_yield(thread);
     precise_heap_unlock(heap);
@@ -144,10 +144,10 @@ void tracegc_thread_detach(struct tracegc_heap *public)
     precise_remembered_merge(&heap->roots.remembered, &thread->remembered);
     precise_pins_adopt(&heap->pins, &thread->pins);
     set_state(thread, THREAD_OUT);
-    struct thread *before = &heap->threads.first;
-    while (before->next != thread)
-        before = before->next;
-    before->next = thread->next;
+    struct thread **place = &heap->threads.all;
+    while (*place != thread)
+        place = &(*place)->next;
+    *place = thread->next;
     heap->threads.count--;
     precise_heap_unlock(heap);
     retire(thread);

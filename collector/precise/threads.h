@@ -32,7 +32,8 @@ struct thread {
 };
 
 struct threads {
-    struct thread first; /* the one that tracegc_heap_create returned, and the head of the list */
+    struct thread first; /* the one that tracegc_heap_create returned */
+    struct thread *all;
     size_t count;
     size_t running;
     bool stopping;

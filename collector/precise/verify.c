@@ -125,7 +125,7 @@ static void walk(struct precise_heap *heap)
     if (precise_heap_small_bytes(heap) > heap->team.workers->memory_bytes)
         verifier->fault = "the stack is too small for a collection";
     bool any_pins = precise_pins_visit(heap, &tracer, true);
-    for (struct thread *thread = &heap->threads.first; thread; thread = thread->next)
+    for (struct thread *thread = heap->threads.all; thread; thread = thread->next)
         check_scopes(heap, thread->public.scope, any_pins);
     if (verifier->fault)
         return;

@@ -78,6 +78,7 @@ void tracegc_reach_slow(struct tracegc_heap *tracers_heap, uintptr_t address)
 {
     struct precise_heap *heap = precise_worker_of(tracers_heap)->heap;
     struct table *ephemerons = &heap->weak.ephemerons;
+    precise_cycle_await(heap, address, false);
     precise_team_lock(&heap->team);
     for (struct ephemeron *ephemeron = precise_table_find(ephemerons, address); ephemeron;
          ephemeron = precise_table_find_next(ephemerons, ephemeron))

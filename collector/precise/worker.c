@@ -146,13 +146,13 @@ static void take_steps(struct worker *worker)
     struct tracegc_cycle *cycle = &worker->cycle;
     worker->delays = worker->misses > WORKER_STEPS / 8 &&
                      precise_worker_waiting(worker) > 2 * WORKER_DELAYED_SLOTS &&
-                     worker->heap->options.mode == TRACEGC_IN_PLACE;
+                     worker->heap->options.mode == TRACEGC_IN_PLACE &&
+                     cycle->order == TRACEGC_DEPTH_FIRST;
     worker->misses = 0;
     /* A slot that has waited long, or was posted, has left the caches too. */
     size_t count = worker->delays ? MIN(precise_worker_waiting(worker), WORKER_STEPS) : 0;
-    void **next = cycle->order == TRACEGC_DEPTH_FIRST ? cycle->top - count : cycle->bottom;
-    for (size_t index = 0; index < count; index++)
-        __builtin_prefetch(next[index]);
+    for (void **next = cycle->top - count; next < cycle->top; next++)
+        __builtin_prefetch(*next);
     loop(worker, cycle->order == TRACEGC_DEPTH_FIRST ? *--cycle->top : *cycle->bottom++,
          WORKER_STEPS);
     for (size_t index = 0; worker->delays && index < WORKER_DELAYED_SLOTS; index++) {

@@ -78,7 +78,7 @@ TRACEGC_PRECISE_API void *tracegc_loop_miss(struct tracegc_heap *worker, void *s
 TRACEGC_PRECISE_API bool tracegc_loop_refill(struct tracegc_heap *worker, size_t bytes);
 /* Reports a slot whose object stays in the nursery. */
 TRACEGC_PRECISE_API void tracegc_loop_remember(struct tracegc_heap *worker, void *slot);
-/* Reports that an awaited key has been reached. */
+/* Reports that an awaited key has been reached, and has its bits cleared. */
 TRACEGC_PRECISE_API void tracegc_reach_slow(struct tracegc_heap *worker, uintptr_t address);
 
 /* Objects take whole words, and at least the one that a forwarding address needs. */
@@ -144,8 +144,6 @@ TRACEGC_ALWAYS_INLINE tracegc_value tracegc_loop_reach(struct tracegc_cycle *cyc
                 tracegc_loop_remember(cycle->worker, slot);
             return 0;
         }
-        bits->kept ^= bit;
-        bits->moved ^= bit;
         tracegc_reach_slow(cycle->worker, address);
     }
     bytes = tracegc_loop_round(model->size((const void *)address, tag));
@@ -161,6 +159,9 @@ TRACEGC_ALWAYS_INLINE tracegc_value tracegc_loop_reach(struct tracegc_cycle *cyc
     }
     tracegc_loop_keep(bits, address / 8 % 64, bytes / 8);
     marks->kept_bytes += bytes;
+    /* Objects that stay are seldom in the order of tracing, but are near those traced next. */
+    __builtin_prefetch((const char *)(address + 1024));
+    __builtin_prefetch((const char *)(address - 1024));
     if (__builtin_expect(marks->young, 0))
         tracegc_loop_remember(cycle->worker, slot);
     return value;
@@ -197,19 +198,14 @@ TRACEGC_ALWAYS_INLINE void **tracegc_loop_trace(const struct tracegc_cycle *cycl
     return tracer.top;
 }
 
-/* Follows `slot`, and then the waiting slots until they or the steps run out. With NULL it only
- * gives its version. What waits is slots, not objects, so a child is copied when its turn comes. */
-TRACEGC_ALWAYS_INLINE void tracegc_loop_run(struct tracegc_cycle *cycle,
-                                            const struct tracegc_model *model, void *slot)
+/* What waits is slots, not objects, so a child is copied only when its turn comes. */
+TRACEGC_ALWAYS_INLINE void tracegc_loop_in_order(struct tracegc_cycle *cycle,
+                                                 const struct tracegc_model *model, void *slot,
+                                                 bool depth_first)
 {
     /* Stores to objects may alias anything but a local, which can thus stay in a register. */
     void **bottom = cycle->bottom, **top = cycle->top;
     size_t steps = cycle->steps;
-    bool depth_first = cycle->order == TRACEGC_DEPTH_FIRST;
-    if (!slot) {
-        cycle->version = TRACEGC_LOOP_VERSION;
-        return;
-    }
     for (;; slot = depth_first ? *--top : *bottom++) {
         tracegc_value value = tracegc_loop_step(cycle, model, slot);
         if (value) {
@@ -228,6 +224,19 @@ TRACEGC_ALWAYS_INLINE void tracegc_loop_run(struct tracegc_cycle *cycle,
     cycle->bottom = bottom;
     cycle->top = top;
     cycle->steps = steps;
+}
+
+/* Follows `slot`, and then the waiting slots until they or the steps run out. With NULL it only
+ * gives its version. */
+TRACEGC_ALWAYS_INLINE void tracegc_loop_run(struct tracegc_cycle *cycle,
+                                            const struct tracegc_model *model, void *slot)
+{
+    if (!slot)
+        cycle->version = TRACEGC_LOOP_VERSION;
+    else if (cycle->order == TRACEGC_DEPTH_FIRST)
+        tracegc_loop_in_order(cycle, model, slot, true);
+    else
+        tracegc_loop_in_order(cycle, model, slot, false);
 }
 
 #ifdef __cplusplus

@@ -20,6 +20,7 @@ namespace tracegc
 /* A slot, read like the value in it. */
 template <typename T> class slot
 {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression)
     static_assert(sizeof(T) == sizeof(tracegc_value) && std::is_trivially_copyable<T>::value,
                   "a root holds a pointer, or another plain value of one word");
 
@@ -75,7 +76,9 @@ template <typename T> class root : public slot<T>
     }
     root &operator=(const root &other)
     {
-        return *this = other.get();
+        if (this != &other)
+            this->value_ = other.value_;
+        return *this;
     }
 
   private:
@@ -109,7 +112,9 @@ template <typename T> class handle : public slot<T>
     /* Both must be of one heap. */
     handle &operator=(const handle &other)
     {
-        return *this = other.get();
+        if (this != &other)
+            this->value_ = other.value_;
+        return *this;
     }
 
   private:

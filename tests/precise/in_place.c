@@ -141,6 +141,7 @@ static void collect_tangle(struct node **root, uint32_t count)
     EXPECT(traced == count && traced_by_others);
     EXPECT(heap_stats().live_bytes == count * node_bytes(3));
     const struct node *node = *root;
+    EXPECT(node);
     for (uint32_t id = 0; id < count; id++, node = node->at[2]) {
         EXPECT(node->id == id && node->at[0]->id == (unsigned)rand_r(&seed) % count);
         EXPECT(node->at[1]->id == (unsigned)rand_r(&seed) % count);

@@ -1,6 +1,7 @@
 /* Precise objects that hold the only pointers to malloc blocks, under the conservative collector.
  *
- *   holder flat|generations   the blocks must stay, even in mid-copy, and go with their objects
+ *   holder flat|generations|in-place
+ *                             the blocks must stay, even in mid-copy, and go with their objects
  *   holder wait               holds them until standard input ends */
 #include <dlfcn.h>
 #include <stdio.h>
@@ -118,7 +119,9 @@ int main(int argc, char **argv)
     require(argc == 2 && collect_blocks && get_stats, "needs a mode, and libtracegc.so");
     bool waits = !strcmp(argv[1], "wait");
     struct tracegc_heap_options options = {
-        .min_bytes = 16 << 20, .nursery_bytes = strcmp(argv[1], "generations") ? 0 : 1 << 20};
+        .min_bytes = 16 << 20,
+        .nursery_bytes = strcmp(argv[1], "generations") ? 0 : 1 << 20,
+        .mode = strcmp(argv[1], "in-place") ? TRACEGC_COPYING : TRACEGC_IN_PLACE};
     struct tracegc_heap *heap = tracegc_heap_create(&model, &options);
     require(heap && tracegc_heap_add_roots(heap, &list, 1), "cannot create a heap");
     if (waits) {
