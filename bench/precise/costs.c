@@ -141,9 +141,10 @@ static void run_pins(void)
 {
     enum { COUNT = 1000000 };
     build_list(COUNT);
-    /* A tree starts the workers, whose stacks are mappings too. */
+    /* The heap first maps what it would without pins: its workers' stacks, and room to grow. */
     trees[1] = build(DEPTH + 6);
-    cells_require(tracegc_heap_collect(heap), "cannot collect");
+    for (int round = 0; round < 2; round++)
+        cells_require(tracegc_heap_collect(heap), "cannot collect");
     long mappings = count_mappings();
     double start_ms = clock_ms();
     for (const struct cell *cell = trees[0]; cell; cell = cell->left) {

@@ -45,14 +45,18 @@ struct worker {
     size_t copied_bytes;
     bool cannot_copy;
 
-    /* For team.c. Others read the lease, and touch what follows it under the team's lock. */
+    /* For team.c. Others read the lease at every claim, so it has a cache line to itself. They
+     * touch what follows it under the team's lock. */
     size_t letters;
     size_t steps_to_sharing;
+    char before_lease[56];
     _Atomic uint64_t lease;
+    char after_lease[56];
     bool busy;
     void **inbox;
     size_t inbox_count;
     pthread_t thread;
+    char before_next_worker[64];
 };
 
 static inline struct worker *precise_worker_of(struct tracegc_heap *tracers_heap)

@@ -141,7 +141,6 @@ static void collect_tangle(struct node **root, uint32_t count)
     EXPECT(traced == count && traced_by_others);
     EXPECT(heap_stats().live_bytes == count * node_bytes(3));
     const struct node *node = *root;
-    EXPECT(node);
     for (uint32_t id = 0; id < count; id++, node = node->at[2]) {
         EXPECT(node->id == id && node->at[0]->id == (unsigned)rand_r(&seed) % count);
         EXPECT(node->at[1]->id == (unsigned)rand_r(&seed) % count);
@@ -200,7 +199,8 @@ void add_in_place_tests(TCase *tests)
     for (const TTest **test = all; *test; test++)
         tcase_add_loop_test(tests, *test, BREADTH_FIRST, GENERATIONS + 1);
     tcase_add_loop_test(tests, workers_share_a_graph_and_trace_each_object_once, 0, CONFIGURATIONS);
+    const char *emulator = getenv("EMULATOR");
     /* qemu-user cannot start a thread in a child that was forked from a process with threads. */
-    if (!getenv("EMULATOR") || !*getenv("EMULATOR"))
+    if (!emulator || !*emulator)
         tcase_add_test(tests, a_forked_child_starts_workers_of_its_own);
 }
