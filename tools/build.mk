@@ -34,15 +34,16 @@ lint-shell:
 lint-python:
 	@mypy --strict --scripts-are-modules --no-error-summary --cache-dir $(LINT)/mypy $(LINT_PYTHON)
 
-# A build that has WERROR already serves, and the tests then use it too.
 lint-script:
 	@tsc -p report/output/html
 
+# A build that has WERROR already serves, and the tests then use it too.
+STRICT_BUILD := $(if $(WERROR),$(BUILD),$(LINT)/build)
 lint-warnings:
-	@$(MAKE) BUILD=$(if $(WERROR),$(BUILD),$(LINT)/build) WERROR=1 all bench-programs
+	@$(MAKE) BUILD=$(STRICT_BUILD) WERROR=1 all bench-programs
 
 lint-glibc: lint-warnings
-	@tools/check-glibc $(LINT)/build/libtracegc.so $(LINT)/build/libtracegc-precise.so
+	@tools/check-glibc $(STRICT_BUILD)/libtracegc.so $(STRICT_BUILD)/libtracegc-precise.so
 
 lint-headers: $(patsubst %,$(LINT)/%.alone,$(filter %.h,$(LINT_C)))
 $(LINT)/%.alone: %
