@@ -48,6 +48,13 @@ static void give_states(struct chunks *chunks, slot_state *states, size_t bytes)
     *spare = (void *)states;
 }
 
+static void add_shortcut(struct heap *heap, const struct span *span)
+{
+    if (span->size_class < CACHED_CLASS_COUNT && span->type == TYPE_MALLOC &&
+        !heap->arenas[span->arena].apart)
+        heap->shortcuts[span->first] = shortcut_for(span->states, span->size_class);
+}
+
 static void set_up_span(struct heap *heap, struct span *span, unsigned size_class)
 {
     const struct size_class *class = &size_classes[size_class];
@@ -57,8 +64,7 @@ static void set_up_span(struct heap *heap, struct span *span, unsigned size_clas
     span->free_slots = class->slots;
     span->cursor = 0;
     span->fresh = span->dirty_chunks == 0;
-    if (size_class < CACHED_CLASS_COUNT && span->type == TYPE_MALLOC)
-        heap->shortcuts[span->first] = shortcut_for(span->states, size_class);
+    add_shortcut(heap, span);
     chunks_publish(span, SPAN_SLOTS);
 }
 
@@ -157,8 +163,65 @@ struct batch arena_take(struct heap *heap, struct arena *arena, unsigned size_cl
     return batch;
 }
 
+/* Takes the span's free slots out of its arena, or with a sign of -1 puts them back. */
+static void withhold(struct heap *heap, struct span *span, ptrdiff_t sign)
+{
+    struct arena *arena = &heap->arenas[span->arena];
+    const struct size_class *class = &size_classes[span->size_class];
+    struct span_list *lists = span->free_slots < class->slots ? arena->partial : arena->empty;
+    account(heap, arena, sign * span->free_slots * class->slot_bytes);
+    if (span->free_slots)
+        (sign > 0 ? span_list_remove : span_list_append)(heap, &lists[span->size_class], span);
+}
+
+void arena_close(struct heap *heap, struct span *span)
+{
+    if (span->access != SPAN_OPEN)
+        return;
+    withhold(heap, span, 1);
+    /* A free() that is under way has yet to read the states. */
+    heap->shortcuts[span->first].reciprocal = 0;
+    span->access = SPAN_CLOSED;
+}
+
+void arena_open(struct heap *heap, struct span *span)
+{
+    if (span->access == SPAN_OPEN)
+        return;
+    withhold(heap, span, -1);
+    add_shortcut(heap, span);
+    span->access = SPAN_OPEN;
+}
+
+struct arena *arena_set_apart(struct heap *heap)
+{
+    lock_acquire(&heap->caches_lock);
+    struct arena *arena = heap->arena_count < MOST_ARENAS ? &heap->arenas[heap->arena_count] : NULL;
+    if (arena) {
+        arena->threads = UINT32_MAX / 2;
+        arena->apart = true;
+        heap->arena_count++;
+    }
+    lock_release(&heap->caches_lock);
+    return arena;
+}
+
+static bool settle_closed(struct heap *heap, struct span *span, size_t count)
+{
+    const struct size_class *class = &size_classes[span->size_class];
+    span->fresh = false;
+    span->free_slots += (uint16_t)count;
+    if (span->free_slots < class->slots || heap_layout_is_held(heap))
+        return false;
+    account(heap, &heap->arenas[span->arena], -(ptrdiff_t) class->slots * class->slot_bytes);
+    release_span(heap, span, false);
+    return true;
+}
+
 bool arena_settle(struct heap *heap, struct span *span, size_t count, bool reclaimed)
 {
+    if (UNLIKELY(span->access != SPAN_OPEN))
+        return settle_closed(heap, span, count);
     struct arena *arena = &heap->arenas[span->arena];
     const struct size_class *class = &size_classes[span->size_class];
     struct span_list *partial = &arena->partial[span->size_class];

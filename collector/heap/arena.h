@@ -24,6 +24,13 @@ void arena_give(struct heap *heap, struct taken *slots, size_t count);
  * the span went back to the free chunks. */
 bool arena_settle(struct heap *heap, struct span *span, size_t count, bool reclaimed);
 
+/* Begin and end [span-closed], if need be. They need the arena's lock. */
+void arena_close(struct heap *heap, struct span *span);
+void arena_open(struct heap *heap, struct span *span);
+
+/* A new arena that no thread is given, or NULL. Its slots return to it as they are freed. */
+struct arena *arena_set_apart(struct heap *heap);
+
 /* Makes heap_used_bytes() exact for a moment. It takes each arena's lock. */
 void arenas_count_pending(struct heap *heap);
 

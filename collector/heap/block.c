@@ -106,7 +106,7 @@ bool block_make_plain(const struct slot *slot)
 void block_free(struct heap *heap, struct cache *cache, const struct slot *slot)
 {
     struct taken taken = {(void *)slot->start, slot->state};
-    if (slot->bytes <= LARGEST_CACHED_BYTES && cache_is_real(cache) && !slot->span->type) {
+    if (heap->shortcuts[slot->span->first].reciprocal && cache_is_real(cache)) {
         if (cache_should_scrub(heap, cache, slot->bytes))
             memset(taken.block, 0, slot->bytes);
         while (!cache_push(cache, slot->span->size_class, taken))

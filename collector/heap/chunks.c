@@ -272,6 +272,7 @@ struct span *chunks_take(struct heap *heap, size_t count, size_t alignment)
         span->chunks = (uint32_t)count;
         span->pages = SPAN_PAGES_PLAIN;
         span->type = TYPE_MALLOC;
+        atomic_store_explicit(&span->access, SPAN_OPEN, memory_order_relaxed);
         atomic_store_explicit(&span->marks, NULL, memory_order_relaxed);
         atomic_store_explicit(&span->notes, NULL, memory_order_relaxed);
         return span;
@@ -302,10 +303,12 @@ bool chunks_grow(struct heap *heap, struct span *span, size_t count)
 void chunks_give(struct heap *heap, size_t first, size_t count, enum backing backing,
                  bool reclaimed)
 {
+    add_count(&heap->chunks.used, -count);
+    if (heap->vacating.run && !heap->vacating.run(heap->vacating.argument, first, count, &backing))
+        return;
     for (size_t chunk = first; chunk < first + count; chunk++) {
         heap->spans[chunk].backing = backing;
         heap->spans[chunk].reclaimed = reclaimed;
     }
-    add_count(&heap->chunks.used, -count);
     chunks_insert(heap, first, count);
 }

@@ -54,10 +54,12 @@ struct span {
     /* Of every chunk. Written under chunks.lock. */
     _Atomic uint8_t kind; /* released after the rest of the span is set up */
     uint8_t backing;
-    bool purged;    /* since it was last used */
-    bool reclaimed; /* it is free because of the collector */
-    bool huge;      /* on the first chunk of a region: we asked for a huge page */
-    uint32_t first; /* the span's first chunk; in a free span, only at its two ends */
+    bool purged;              /* since it was last used */
+    bool reclaimed;           /* it is free because of the collector */
+    bool huge;                /* on the first chunk of a region: we asked for a huge page */
+    _Atomic uint8_t shelving; /* CHUNK_ flags */
+    _Atomic uint16_t callers; /* calls of the program that name it, and are under way */
+    uint32_t first;           /* the span's first chunk; in a free span, only at its two ends */
 
     /* Of a span's first chunk. With slots, written under the arena's lock. */
     uint32_t chunks;
@@ -67,8 +69,9 @@ struct span {
     uint16_t free_slots;
     uint16_t cursor; /* where the search for free slots goes on, in words of states */
     uint8_t size_class, arena, type;
-    bool fresh;    /* its free slots hold zeros */
-    uint8_t pages; /* enum span_pages */
+    bool fresh;             /* its free slots hold zeros */
+    uint8_t pages;          /* enum span_pages */
+    _Atomic uint8_t access; /* enum span_access */
     slot_state large_state;
     slot_state *states;
     /* [free-is-unmarked] While the program runs beside the marker: the span's marks, so that a
@@ -101,6 +104,7 @@ struct arena {
     _Alignas(64) struct lock lock;
     uint8_t type;            /* of all its blocks */
     unsigned threads;        /* under caches_lock */
+    bool apart;              /* no thread has it, and its slots never enter a cache */
     ptrdiff_t pending_bytes; /* not yet added to used_bytes */
     struct span_list partial[CLASS_COUNT], empty[CLASS_COUNT];
 };
@@ -125,6 +129,13 @@ struct chunks {
     void *spare_states[MOST_STATE_BYTES / STATE_LINE_BYTES + 1];
 };
 
+/* Runs under chunks.lock as chunks become free, and may change what they are said to hold. False
+ * keeps them out of use. */
+struct vacating {
+    bool (*_Atomic run)(void *argument, size_t first, size_t count, enum backing *backing);
+    void *argument;
+};
+
 struct heap {
     uintptr_t base;
     size_t most_chunks;
@@ -133,6 +144,8 @@ struct heap {
     struct shortcut *shortcuts;
 
     struct heap_modes modes;
+    struct vacating vacating;
+    _Atomic size_t shelved_bytes;
     /* Free memory that the collector expects to be needed before its next cycle. */
     _Atomic size_t reserve_bytes;
 
@@ -199,18 +212,24 @@ static inline struct range heap_range(const struct heap *heap)
     return (struct range){heap->base, heap->base + heap_chunk_count(heap) * CHUNK_BYTES};
 }
 
+static inline size_t heap_shelved_bytes(const struct heap *heap)
+{
+    return atomic_load_explicit(&heap->shelved_bytes, memory_order_relaxed);
+}
+
+/* Neither this nor the footprint counts what is shelved. */
 static inline size_t heap_used_bytes(const struct heap *heap)
 {
     ptrdiff_t bytes = atomic_load_explicit(&heap->used_bytes, memory_order_relaxed);
-    return bytes > 0 ? (size_t)bytes : 0;
+    return size_beyond(bytes > 0 ? (size_t)bytes : 0, heap_shelved_bytes(heap));
 }
 
 /* What the heap holds from the system. */
 static inline size_t heap_footprint_bytes(const struct heap *heap)
 {
-    return (atomic_load_explicit(&heap->chunks.used, memory_order_relaxed) +
-            atomic_load_explicit(&heap->chunks.dirty, memory_order_relaxed)) *
-           CHUNK_BYTES;
+    size_t chunks = atomic_load_explicit(&heap->chunks.used, memory_order_relaxed) +
+                    atomic_load_explicit(&heap->chunks.dirty, memory_order_relaxed);
+    return size_beyond(chunks * CHUNK_BYTES, heap_shelved_bytes(heap));
 }
 
 static inline bool heap_layout_is_held(const struct heap *heap)
@@ -261,6 +280,17 @@ static inline void span_alter_pages(struct span *span)
 {
     TG_ASSERT(span_kind(span) >= SPAN_SLOTS);
     span->pages = SPAN_PAGES_ALTERED;
+}
+
+static inline bool chunk_is_shelved(const struct span *chunk)
+{
+    return atomic_load_explicit(&chunk->shelving, memory_order_relaxed) & CHUNK_SHELVED;
+}
+
+static inline bool heap_is_shelved(const struct heap *heap, uintptr_t address)
+{
+    return range_holds(heap_range(heap), address) &&
+           chunk_is_shelved(&heap->spans[(address - heap->base) >> CHUNK_SHIFT]);
 }
 
 static inline uint32_t span_index(const struct heap *heap, const struct span *span)

@@ -32,6 +32,8 @@ static void verify_slots(const struct span *span, struct totals *totals)
         free_slots += !(state & SLOT_TAKEN);
     }
     TG_CHECK(free_slots == span->free_slots && span->chunks == class->chunks);
+    /* [span-closed] */
+    free_slots = span->access == SPAN_OPEN ? free_slots : 0;
     totals->listed_spans += free_slots > 0;
     totals->used_bytes += (class->slots - free_slots) * class->slot_bytes;
 }

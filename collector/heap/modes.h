@@ -26,6 +26,20 @@ enum heap_growth { GROWTH_OPEN, GROWTH_BARRED };
  * being made plain again. */
 enum span_pages { SPAN_PAGES_PLAIN, SPAN_PAGES_ALTERED };
 
+/* [span-closed] Owner: collector/shelf/, under the span's lock. A span that is not open is on no
+ * list and has no shortcut, so no slot leaves it, and a freed one returns to it untouched. All of
+ * it counts as used. One that is shelved has a chunk that is. */
+enum span_access { SPAN_OPEN, SPAN_CLOSED, SPAN_SHELVED };
+
+/* Of each chunk. Owner: collector/shelf/. */
+enum {
+    CHUNK_SHELVED = 1,   /* a file of the shelf may be mapped there */
+    CHUNK_CALM = 2,      /* see [calm] */
+    CHUNK_RECORDED = 4,  /* the shelf's record is of its present owner */
+    CHUNK_SET_ASIDE = 8, /* free, but SPAN_PURGING until the file can be unmapped */
+    CHUNK_KEEPS = 16,    /* the first of a shelved span that left live blocks in RAM */
+};
+
 struct heap_modes {
     _Atomic uint8_t layout, scrubbing, growth;
     _Atomic size_t cycles, leak_from_bytes; /* for SCRUB_FOR_A_LEAK: what the last of them left */

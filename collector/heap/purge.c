@@ -104,7 +104,7 @@ static void purge_beyond(struct heap *heap, size_t share_of_used)
 {
     size_t dirty = atomic_load_explicit(&heap->chunks.dirty, memory_order_relaxed);
     size_t kept = ALWAYS_KEPT_CHUNKS +
-                  atomic_load_explicit(&heap->chunks.used, memory_order_relaxed) / share_of_used +
+                  size_beyond(heap_footprint_bytes(heap) / CHUNK_BYTES, dirty) / share_of_used +
                   atomic_load_explicit(&heap->reserve_bytes, memory_order_relaxed) / CHUNK_BYTES;
     if (dirty > kept && dirty > (kept += worth_keeping(heap)))
         purge_down_to(heap, kept - ALWAYS_KEPT_CHUNKS / 2);
