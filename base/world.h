@@ -43,6 +43,23 @@ enum root_scope {
     ROOTS_WRITTEN,    /* what each_written() lists in a stop; not for each_root() */
 };
 
+/* The part of one mapping that lies in the heap. */
+struct extent {
+    struct range range;
+    uint64_t inode; /* 0 for anonymous memory */
+    size_t resident_bytes;
+    size_t touched_bytes; /* of those, since the last MADV_COLD */
+    bool plain;           /* private and writable, with no lock, key or advice that matters */
+};
+
+struct mapping_count {
+    size_t now, most;
+};
+
+typedef void extent_fn(void *argument, const struct extent *extent);
+/* A page that is `written` is the process's own, and not a file's. */
+typedef void present_fn(void *argument, struct range run, bool written);
+
 enum { WORLD_READ_BUFFER_BYTES = 64 << 10 };
 
 struct world {
@@ -96,6 +113,14 @@ struct world_methods {
      * or its death, becomes this world's. False with no failure means that it lacked some memory,
      * which ROOTS_NOT_CLONED lists from now on. */
     bool (*await_clone)(struct world *);
+
+    /* For the shelf, in a task. Both go in address order, and the second is false if the page
+     * tables are hidden. */
+    reason (*each_extent)(struct world *, extent_fn *, void *argument, struct mapping_count *);
+    bool (*each_present)(struct world *, struct range, present_fn *, void *argument);
+    /* In a stop: the ranges that may be written all the same, or cannot be loaded from. Gives a
+     * reason if that may be true of any page. */
+    reason (*each_restless)(struct world *, range_fn *, void *argument);
 
     /* Runs body() on up to `most` threads, this one among them, and waits for all. */
     void (*parallel)(struct world *, unsigned most, void (*body)(void *), void *argument);

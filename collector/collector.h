@@ -16,6 +16,9 @@ struct collector {
     /* If not NULL, cycles mark in a stop and condemn what they find, in place of sweeping it. */
     struct audit *audit;
 
+    /* If not NULL, cycles reclaim nothing, and send there what they find. */
+    struct shelf *shelf;
+
     /* Runs between marking and sweeping, while the program runs. May be NULL. */
     void (*before_sweep)(struct collector *);
 

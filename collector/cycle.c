@@ -12,6 +12,7 @@
 #include "collector/heap/arena.h"
 #include "collector/marking.h"
 #include "collector/rescan.h"
+#include "collector/shelf/shelf.h"
 
 /* A last stop that finds more work than fits is given up, and tried again with more time. */
 static const uint64_t last_stop_budgets_ns[] = {4 * MS_NS, 8 * MS_NS, OS_NO_DEADLINE};
@@ -33,6 +34,10 @@ static struct cycle_result sweep_white(struct collector *collector, enum marking
     finalizers_queue(collector);
     if (collector->before_sweep)
         collector->before_sweep(collector);
+    if (collector->shelf) {
+        result.shelvable_bytes = shelf_judge(collector->shelf);
+        return result;
+    }
     /* After a stop the program is waiting, and zeroes a slot more cheaply just before its use. */
     bool zeroes = marking != MARKING_STOP && heap_scrubs_much(collector->heap);
     result.swept = sweep(collector->heap, &collector->marks,
@@ -137,10 +142,14 @@ struct cycle_result cycle_run(struct collector *collector, struct cycle_plan pla
     TG_ASSERT(!collector->audit || plan.marking == MARKING_STOP);
     struct cycle_result result = {0};
     collector->longest_stop_ns = 0;
-    for (; !result.marking; plan.marking = method_after(plan)) {
+    if (collector->shelf)
+        shelf_begin(collector->shelf, plan.shelving);
+    for (; !result.marking && !plan.shelving.skips_marking; plan.marking = method_after(plan)) {
         result = methods[plan.marking](collector, plan);
         marking_end(collector);
     }
+    if (collector->shelf)
+        shelf_end(collector->shelf);
     arenas_trim(collector->heap);
     return result;
 }

@@ -9,6 +9,7 @@ struct cycle_result {
     reason failure; /* then nothing was reclaimed */
     enum marking marking;
     struct swept swept;
+    size_t shelvable_bytes; /* with a shelf: the lost blocks that are to go there */
     size_t scanned_bytes;
     uint64_t longest_stop_ns;
 };

@@ -4,6 +4,7 @@
 #include "collector/heap/cache.h"
 #include "collector/mark/verifier.h"
 #include "collector/pointers.h"
+#include "collector/shelf/shelf.h"
 #include "collector/traced.h"
 #include "collector/weak_links.h"
 
@@ -53,9 +54,13 @@ void marking_untrack(struct collector *collector)
 
 void marking_whiten(struct collector *collector)
 {
+    collector->marks.skips_shelf =
+        collector->shelf && collector->shelf->in_cycle && !collector->audit;
     atomic_store(&collector->newly_kept, false);
     if (!has_failed(collector) && marks_whiten(&collector->marks, collector->heap))
         atomic_store(&collector->newly_kept, true);
+    if (!has_failed(collector) && collector->marks.skips_shelf)
+        shelf_after_whitening(collector->shelf);
 }
 
 static void add_block(void *marker, const struct slot *slot)
@@ -163,7 +168,7 @@ void marking_finish(struct collector *collector, enum root_scope scope)
 
 void marking_notify(struct collector *collector, unsigned threads)
 {
-    if (collector->audit)
+    if (collector->audit || collector->shelf)
         return;
     weak_links_clear_short(collector);
     finalizers_mark(collector, threads);

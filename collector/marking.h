@@ -39,5 +39,5 @@ bool marking_drain(struct collector *collector, unsigned threads, uint64_t budge
 void marking_finish(struct collector *collector, enum root_scope scope);
 
 /* After that, in the same stop: clears the weak links to white blocks, and marks again whatever a
- * finalizer is to see. An audit does neither. */
+ * finalizer is to see. Where nothing is reclaimed, it does neither. */
 void marking_notify(struct collector *collector, unsigned threads);

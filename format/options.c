@@ -14,11 +14,15 @@ _Static_assert(sizeof(enum mode) == sizeof(int) && sizeof(enum marking) == sizeo
                "a choice is stored as an int");
 
 const struct option_entry options_table[] = {
-    {"mode", OPTION_CHOICE, FIELD(mode), "collect|audit|off",
-     "reclaim lost blocks (default), only test whether that is unsafe, or just allocate"},
+    {"mode", OPTION_CHOICE, FIELD(mode), "collect|audit|off|shelve",
+     "reclaim lost blocks (default), test if that is unsafe, just allocate, or put them on disk"},
     {"marking", OPTION_CHOICE, FIELD(marking), "auto|stop|incremental|snapshot",
      "how to mark; one that is unavailable falls back to the next (default auto)"},
     {"limit", OPTION_SIZE, FIELD(limit_bytes), "SIZE", "collect before the heap grows past SIZE"},
+    {"shelf", OPTION_TEXT, FIELD(shelf), "DIR",
+     "where mode=shelve and mode=audit write pages of the heap (default /var/tmp)"},
+    {"shelf_limit", OPTION_SIZE, FIELD(shelf_limit_bytes), "SIZE",
+     "write at most SIZE there (default: until a tenth of the filesystem is left)"},
     {"stress", OPTION_SIZE, FIELD(stress_bytes), "SIZE",
      "run a cycle after every SIZE allocated, freed or not"},
     {"sample", OPTION_SIZE, FIELD(sample_bytes), "SIZE",
@@ -42,7 +46,7 @@ const struct option_entry options_table[] = {
 
 const char *options_mode_name(enum mode mode)
 {
-    static const char names[][8] = {"collect", "audit", "off"};
+    static const char names[][8] = {"collect", "audit", "off", "shelve"};
     return names[mode];
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/bits.h"
 
-enum mode { MODE_COLLECT, MODE_AUDIT, MODE_OFF };
+enum mode { MODE_COLLECT, MODE_AUDIT, MODE_OFF, MODE_SHELVE };
 /* Users ask for marking in a clone as "snapshot". In the source that word means the file alone. */
 enum marking { MARKING_AUTO, MARKING_STOP, MARKING_INCREMENTAL, MARKING_CLONE };
 enum rings { RINGS_IDLE, RINGS_TRUST };
@@ -27,10 +27,14 @@ struct options {
     bool log_cycles;
     bool supervised; /* by `tracegc audit`, which gives the verdict and wants more cycles */
     struct option_text record;
-    struct option_text log;
+    struct option_text log, shelf;
+    size_t shelf_limit_bytes; /* SIZE_MAX for none */
 };
 
-#define OPTIONS_DEFAULT ((struct options){.sample_bytes = 16 * KIB})
+#define OPTIONS_DEFAULT \
+    ((struct options){.sample_bytes = 16 * KIB, \
+                      .shelf = {"/var/tmp", sizeof "/var/tmp" - 1}, \
+                      .shelf_limit_bytes = SIZE_MAX})
 
 enum option_kind { OPTION_SWITCH, OPTION_SIZE, OPTION_CHOICE, OPTION_TEXT };
 

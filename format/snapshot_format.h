@@ -114,6 +114,9 @@ enum snapshot_tag {
     /* number, site id (0 if unknown), "target". A descriptor that the process has left open. */
     SNAPSHOT_DESCRIPTOR = 20,
 
+    /* start, bytes. Pages that are on the shelf and not in RAM. They come in address order. */
+    SNAPSHOT_SHELVED = 21,
+
     /* time (ms since the process began), then bytes: the heap's, in use, live, reclaimed, resident,
      * and resident but anonymous. The last two are 0 if unknown. In the order of time. */
     SNAPSHOT_MOMENT = 32,

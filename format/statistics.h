@@ -22,7 +22,11 @@
     X(total_stall_ns, NOT_IN_LINE, IN_API) \
     X(stalls, NOT_IN_LINE, IN_API) \
     X(heap_bytes, NOT_IN_LINE, IN_API) \
-    X(used_bytes, NOT_IN_LINE, IN_API)
+    X(used_bytes, NOT_IN_LINE, IN_API) \
+    X(shelved_bytes, IN_LINE, IN_API) \
+    X(brought_back_bytes, IN_LINE, IN_API) \
+    X(on_shelf_bytes, IN_LINE, IN_API) \
+    X(shelf_disk_bytes, NOT_IN_LINE, IN_API)
 
 enum { STALL_BUCKETS = 24 };
 
@@ -31,6 +35,7 @@ struct statistics {
     EACH_STATISTIC(STATISTIC_FIELD)
     _Atomic(enum marking) marking; /* of the last cycle that was completed */
     _Atomic(reason) skip_reason;
+    _Atomic(reason) shelf_trouble; /* why pages last stayed in RAM, unless some have gone since */
     /* Bucket N counts the stalls below 2^N microseconds, and the last one all the rest. */
     _Atomic uint64_t stall_buckets[STALL_BUCKETS];
 };

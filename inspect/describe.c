@@ -112,11 +112,13 @@ static void describe_stalls(struct snapshot_encoder *encoder, const struct stati
 
 static void describe_audit(struct snapshot_encoder *encoder, const struct audit *audit)
 {
-    describe_setting(encoder, "audit", audit->freed || audit->written ? "unsafe" : "no evidence");
+    describe_setting(encoder, "audit", audit_has_evidence(audit) ? "unsafe" : "no evidence");
     describe_counter(encoder, "condemned_blocks", audit->blocks);
     describe_counter(encoder, "condemned_bytes", audit->bytes);
     describe_counter(encoder, "condemned_freed", audit->freed);
     describe_counter(encoder, "condemned_written", audit->written);
+    describe_counter(encoder, "condemned_read", audit->read);
+    describe_counter(encoder, "condemned_watched_bytes", audit_watched_bytes(audit));
     describe_counter(encoder, "condemned_pointed_to_again", audit->seen_again);
 }
 
@@ -127,6 +129,9 @@ void describe_statistics(struct snapshot_encoder *encoder, const struct subject 
                      subject->checked ? "check" : options_mode_name(subject->options->mode));
     describe_setting(encoder, "marking",
                      statistics->cycles ? options_marking_name(statistics->marking) : "none");
+    reason trouble = statistics->shelf_trouble;
+    if (trouble)
+        describe_setting(encoder, "shelf_trouble", trouble);
     statistics_each(statistics, describe_counter, encoder);
     describe_stalls(encoder, statistics);
     describe_counter(encoder, "limit_bytes", subject->options->limit_bytes);

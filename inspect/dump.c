@@ -2,6 +2,7 @@
 
 #include "base/os.h"
 #include "collector/marking.h"
+#include "collector/shelf/shelf.h"
 #include "format/channel_protocol.h"
 #include "inspect/describe.h"
 #include "inspect/notes.h"
@@ -202,12 +203,21 @@ static void write_in_clone(void *writer)
     write_heap(writer, ROOTS_CLONED);
 }
 
+static void write_absent(void *encoder, struct range range)
+{
+    snapshot_put_record(encoder, SNAPSHOT_SHELVED);
+    snapshot_put_number(encoder, range.start);
+    snapshot_put_number(encoder, range_bytes(range));
+}
+
 /* False if it failed, or the clone did not deliver. */
 static bool write_graph(struct dump *dump, const struct subject *subject, bool use_clone)
 {
     struct world *world = subject->collector->world;
     struct graph_writer writer = {subject, .encoder = &dump->encoder};
     start(dump, subject, 0);
+    if (subject->collector->shelf)
+        shelf_each_absent(subject->collector->shelf, write_absent, &dump->encoder);
     if (!collector_stop(subject->collector))
         return false;
     ARRAY_OF(int) tids = {0};
@@ -234,9 +244,10 @@ static bool write_graph(struct dump *dump, const struct subject *subject, bool u
 struct dump *dump_graph(const struct subject *subject, bool may_clone)
 {
     struct world *world = subject->collector->world;
-    struct dump *dump =
-        create(min_size(2 * heap_used_bytes(subject->collector->heap) + ROOM_FOR_ROOTS_BYTES,
-                        memory_available_bytes() / 2));
+    struct dump *dump = create(min_size(2 * (heap_used_bytes(subject->collector->heap) +
+                                             heap_shelved_bytes(subject->collector->heap)) +
+                                            ROOM_FOR_ROOTS_BYTES,
+                                        memory_available_bytes() / 2));
     if (!dump || (may_clone && write_graph(dump, subject, true)) ||
         (!world_failure(world) && write_graph(dump, subject, false)))
         return dump;

@@ -1,7 +1,7 @@
 LIBRARY := $(BUILD)/libtracegc.so
 LIBRARY_SONAME := libtracegc.so.0
 LIBRARY_FOLDERS := base format scan scan/* collector collector/heap collector/mark collector/policy \
-    inspect runtime runtime/* preload preload/*
+    collector/shelf inspect runtime runtime/* preload preload/*
 LIBRARY_SOURCES := $(wildcard $(LIBRARY_FOLDERS:%=%/*.c))
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/library/%.o)
 

@@ -14,6 +14,8 @@
 #include "runtime/misuse.h"
 #include "runtime/next.h"
 #include "runtime/schedule.h"
+#include "runtime/shelving.h"
+#include "runtime/steering.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -48,7 +50,7 @@ static NOINLINE void *allocate_in_distress(struct cache *cache, struct request r
         return confined_allocate(request.bytes, request.alignment, request.zeroed);
     const struct statistics *statistics = &instance.collector.statistics;
     void *block = allocate_frugally(cache, request);
-    bool fruitful = !instance.collector.audit;
+    bool fruitful = !instance.collector.shelf;
     for (int cycles = 0; !block && fruitful && cycles < MOST_CYCLES; cycles++) {
         uint64_t reclaimed_bytes = statistics->reclaimed_bytes;
         schedule_collect();
@@ -82,7 +84,9 @@ static NOINLINE void *allocate_metered(struct request request, site_id site)
         origin.site |= site;
         /* Before there is a new block, whose address would be left lying in our frames. */
         schedule_poll(heap_used_bytes(heap), bytes);
-        if (UNLIKELY(!(block = block_allocate(heap, cache, request))))
+        if (UNLIKELY(atomic_load_explicit(&steering_is_on, memory_order_relaxed)))
+            block = steering_allocate(request);
+        if (LIKELY(!block) && UNLIKELY(!(block = block_allocate(heap, cache, request))))
             block = allocate_in_distress(cache, request);
         bool labelled = origin.site || meter_keeps || instance.subject.checked;
         if (UNLIKELY(labelled))
@@ -246,7 +250,7 @@ static NOINLINE void *resize(void *block, size_t bytes, const void *caller)
         if (!moved)
             return bytes < slot.bytes ? (errno = saved_errno, block) : NULL;
         errno = saved_errno;
-        block_move(heap, moved, &slot, bytes);
+        shelving_move(moved, &slot, bytes);
         if (UNLIKELY(state_load(slot.state) & SLOT_KEPT))
             collector_set_kept(&instance.collector, (uintptr_t)moved, true);
     }

@@ -9,6 +9,7 @@
 #include "runtime/driver.h"
 #include "runtime/instance.h"
 #include "runtime/schedule.h"
+#include "runtime/shelving.h"
 #include "scan/sandbox/sandbox.h"
 
 #include <fcntl.h>
@@ -69,7 +70,9 @@ static void do_request(void *unused)
 {
     (void)unused;
     if (call.request == CHANNEL_REQUEST_GRAPH) {
+        shelving_count_in_job();
         call.dump = dump_graph(&instance.subject, schedule_may_clone());
+        shelving_count_in_job();
         if (world_failure(instance.collector.world) == driver_cancelled)
             dump_release(atomic_exchange(&call.dump, NULL));
     } else if (call.request != CHANNEL_REQUEST_STATISTICS) {
@@ -77,6 +80,7 @@ static void do_request(void *unused)
         if (refusal != driver_cancelled)
             call.dump = dump_statistics(&instance.subject, refusal);
     } else {
+        shelving_count();
         call.dump = dump_statistics(&instance.subject, NULL);
     }
     atomic_store(&call.job_done, true);

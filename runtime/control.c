@@ -5,6 +5,7 @@
 #include "runtime/instance.h"
 #include "runtime/recorder.h"
 #include "runtime/schedule.h"
+#include "runtime/shelving.h"
 
 #include <sys/auxv.h>
 
@@ -24,10 +25,13 @@ void control_prepare(enum channel_request request, uint64_t value)
 
 static reason set_mode(uint64_t mode)
 {
-    if (mode != MODE_COLLECT && mode != MODE_AUDIT && mode != MODE_OFF)
+    if (mode != MODE_COLLECT && mode != MODE_AUDIT && mode != MODE_OFF && mode != MODE_SHELVE)
         return "it has no such mode";
-    if (mode == MODE_COLLECT && (instance.audit.freed || instance.audit.written))
+    if (mode == MODE_COLLECT && audit_has_evidence(&instance.audit))
         return "its audit found that it hides pointers";
+    reason why = shelving_set_mode((enum mode)mode);
+    if (why)
+        return why;
     instance.options.mode = (enum mode)mode;
     if (mode != MODE_OFF)
         instance.collector.audit = mode == MODE_AUDIT ? &instance.audit : NULL;

@@ -4,6 +4,7 @@
 #include "runtime/instance.h"
 #include "runtime/pulse.h"
 #include "runtime/schedule.h"
+#include "runtime/steering.h"
 #include "runtime/thread.h"
 
 /* How far one thread may run ahead of the count that all share. */
@@ -46,7 +47,7 @@ static void wind(struct cache *cache)
     size_t every = bytes_between_cycles();
     ptrdiff_t step =
         (ptrdiff_t)(every ? min_size(every / 16, STRESS_STEP_BYTES) : LONGEST_STEP_BYTES);
-    if (meter_keeps || instance.subject.checked)
+    if (meter_keeps || instance.subject.checked || steering_is_on)
         step = -1;
     ptrdiff_t interval = samples_interval();
     cache->countdown = meter.wound_to = step < interval ? step : interval;

@@ -32,7 +32,7 @@ void pulse_after_fork_in_child(void)
 {
     history_start(&instance.subject);
     evidence_forget();
-    instance.audit.freed = instance.audit.written = 0;
+    instance.audit.freed = instance.audit.written = instance.audit.read = 0;
     recorder_after_fork_in_child();
 }
 

@@ -163,7 +163,8 @@ static bool has_nothing_to_tell(void)
     const struct statistics *statistics = &instance.collector.statistics;
     bool is_audited = instance.collector.audit && (statistics->cycles || instance.audit.freed ||
                                                    history_count_allocated(0) > SMALL_HEAP_BYTES);
-    return !statistics->reclaimed_bytes && !statistics->skipped && !is_audited;
+    return !statistics->reclaimed_bytes && !statistics->shelved_bytes && !statistics->skipped &&
+           !is_audited;
 }
 
 static void finish_in_job(void *unused)

@@ -1,7 +1,6 @@
 #include "runtime/runtime.h"
 
 #include "base/print.h"
-#include "inspect/losses.h"
 #include "runtime/channel.h"
 #include "runtime/check.h"
 #include "runtime/driver.h"
@@ -11,6 +10,7 @@
 #include "runtime/pulse.h"
 #include "runtime/recorder.h"
 #include "runtime/schedule.h"
+#include "runtime/shelving.h"
 #include "scan/kernel/rings.h"
 #include "scan/memory/exclusions.h"
 
@@ -48,10 +48,10 @@ void runtime_start(void (*interrupted)(ucontext_t *context))
         rings_trust();
     instance.collector.world = &instance.process.world;
     instance.collector.extra_locks[0] = &inspect_lock;
-    instance.collector.before_sweep = losses_record;
     instance.audit.witness = witness;
     instance.collector.verify = instance.options.verify;
     instance.collector.audit = instance.options.mode == MODE_AUDIT ? &instance.audit : NULL;
+    shelving_start();
 
     if (instance.options.stats || instance.options.verify || instance.collector.audit)
         print_expect_lines();
@@ -83,9 +83,12 @@ void runtime_finish(void *unused)
     if (!has_work || !runtime_is_own_process() ||
         atomic_exchange(&finished_pid, instance.pid) == instance.pid)
         return;
-    /* The last look for writes. */
-    if (instance.audit.list.count && !lock_is_held_here())
+    /* The last look for uses. */
+    instance.audit.is_ending = true;
+    if (instance.audit.blocks && !lock_is_held_here())
         schedule_collect();
+    if (instance.options.stats)
+        shelving_count();
     /* A clone would be left for someone else to reap. */
     runtime_exclude_cycles();
     if (instance.collector.audit && !instance.options.supervised)

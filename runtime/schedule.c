@@ -31,6 +31,7 @@ static _Atomic bool clones_forbidden;
 _Atomic size_t schedule_trigger_bytes = SIZE_MAX;
 static struct {
     _Atomic size_t growth_bytes, ceiling_bytes, scanned_bytes, pool_bytes;
+    _Atomic size_t left_bytes, grown_bytes; /* by the last cycle, and since the last that marked */
     _Atomic uint64_t incremental_stop_ns;
     _Atomic bool fruitful, cancelled;
 } last;
@@ -75,11 +76,12 @@ static struct situation situation_for(enum cause cause)
  * the safe side. */
 static struct headroom measure_headroom(size_t live_bytes)
 {
-    size_t footprint = heap_footprint_bytes(heap);
+    size_t came_back = size_beyond(heap_shelved_bytes(heap), statistics->on_shelf_bytes);
+    size_t footprint = heap_footprint_bytes(heap) + came_back;
     struct memory_limit cgroup;
     if (!task_has_own_descriptors() || !memory_limit_read(&cgroup))
         cgroup = (struct memory_limit){0};
-    return pace_headroom((struct memory_figures){live_bytes, footprint,
+    return pace_headroom((struct memory_figures){live_bytes + came_back, footprint,
                                                  instance.options.limit_bytes, cgroup.limit_bytes,
                                                  cgroup.used_bytes});
 }
@@ -124,11 +126,25 @@ static void record(struct cycle_result result, size_t live_bytes)
 /* It travels in a job's argument itself, since its thread may not wait. */
 union order {
     struct {
-        uintptr_t cause : 2, marking : 2;
-        uintptr_t due_bytes : 60; /* what the heap will use after the allocation that started it */
+        uintptr_t cause : 2, marking : 2, waits : 1;
+        uintptr_t due_bytes : 59; /* what the heap will use after the allocation that started it */
     };
     void *argument;
 };
+
+static struct shelving_plan plan_shelving(enum cause cause, size_t used_bytes)
+{
+    last.grown_bytes += size_beyond(used_bytes, last.left_bytes);
+    struct shelving_plan plan = {measure_headroom(used_bytes), instance.options.limit_bytes,
+                                 .thorough = cause == CAUSE_REQUEST};
+    if (instance.options.mode != MODE_SHELVE)
+        return (struct shelving_plan){.headroom.bytes = SIZE_MAX, .thorough = true};
+    plan.skips_marking =
+        cause == CAUSE_GROWTH && plan.headroom.bytes < last.scanned_bytes &&
+        shelving_skips_marking(last.fruitful, last.scanned_bytes, last.grown_bytes);
+    last.grown_bytes = plan.skips_marking ? last.grown_bytes : 0;
+    return plan;
+}
 
 static void run_cycle(void *argument)
 {
@@ -142,7 +158,10 @@ static void run_cycle(void *argument)
     struct cycle_plan plan =
         method_plan(situation_for(order.cause), order.marking,
                     order.marking != MARKING_STOP && schedule_may_clone(), os_cpu_count());
-    instance.collector.awaited = order.marking == MARKING_STOP && order.cause != CAUSE_REQUEST;
+    if (instance.collector.shelf)
+        plan.shelving = plan_shelving(order.cause, used_before);
+    size_t shelved_before = heap_shelved_bytes(heap);
+    instance.collector.awaited = order.waits && order.cause != CAUSE_REQUEST;
     instance.process.reads_ahead = true;
     struct cycle_result result = cycle_run(&instance.collector, plan);
     size_t given_bytes = idle_empty_caches();
@@ -150,14 +169,18 @@ static void run_cycle(void *argument)
     last.cancelled = result.failure == driver_cancelled;
     if (!last.cancelled) {
         /* What was allocated during the cycle counts towards the next. */
-        size_t live_bytes = size_beyond(used_before, result.swept.bytes + given_bytes);
-        record(result, live_bytes);
+        size_t live_bytes = last.left_bytes =
+            size_beyond(used_before + shelved_before,
+                        result.swept.bytes + given_bytes + heap_shelved_bytes(heap));
+        if (!plan.shelving.skips_marking)
+            record(result, live_bytes);
         struct cycle_outcome outcome = {
             /* A thread that does not wait may have made its allocation before the cycle began. */
             .used_bytes = live_bytes + size_beyond(order.due_bytes, used_before),
-            .scanned_bytes = (result.failure ? live_bytes : result.scanned_bytes) +
-                             instance.process.read_ahead_bytes / POOL_DISCOUNT,
-            .reclaimed_bytes = result.swept.bytes,
+            .scanned_bytes =
+                (result.marking && !result.failure ? result.scanned_bytes : live_bytes) +
+                instance.process.read_ahead_bytes / POOL_DISCOUNT,
+            .reclaimed_bytes = result.swept.bytes + result.shelvable_bytes,
             .headroom = measure_headroom(live_bytes),
         };
         set_pace(pace_after_cycle(current_pace(), outcome));
@@ -178,16 +201,20 @@ static void start_cycle(enum cause cause, size_t request_bytes)
         return;
     enum marking marking = method_choose(situation_for(cause));
     size_t due_bytes = request_bytes ? heap_used_bytes(heap) + request_bytes : 0;
+    /* No thread waits for the disk, unless it may be the one that cannot be stopped. */
+    bool writes =
+        instance.options.mode == MODE_SHELVE && cause == CAUSE_GROWTH && !statistics->skip_reason;
+    bool waits = (marking == MARKING_STOP && !writes) || cause == CAUSE_REQUEST;
     struct job job = {
         .run = run_cycle,
-        .argument = (union order){{cause, marking, due_bytes}}.argument,
-        .waits = marking == MARKING_STOP || cause == CAUSE_REQUEST,
+        .argument = (union order){{cause, marking, waits, due_bytes}}.argument,
+        .waits = waits,
         .queues = cause != CAUSE_GROWTH,
         /* Never twice in a row, or a program that forks all the time would never be collected. */
-        .cancellable = marking != MARKING_STOP && cause == CAUSE_GROWTH && !last.cancelled,
+        .cancellable = !waits && cause == CAUSE_GROWTH && !last.cancelled,
     };
     uint64_t began_ns = os_now_ns();
-    if (driver_run(&job) && marking == MARKING_STOP && cause != CAUSE_REQUEST)
+    if (driver_run(&job) && waits && cause != CAUSE_REQUEST)
         statistics_add_stall(statistics, os_now_ns() - began_ns);
 }
 
@@ -266,7 +293,7 @@ reason schedule_collect_in_job(void)
     /* No thread of the program waits for this one. */
     struct situation situation = situation_for(CAUSE_REQUEST);
     situation.single_threaded = false;
-    run_cycle((union order){{CAUSE_REQUEST, method_choose(situation), 0}}.argument);
+    run_cycle((union order){{CAUSE_REQUEST, method_choose(situation), false, 0}}.argument);
     return last.cancelled ? driver_cancelled : NULL;
 }
 

@@ -3,9 +3,11 @@
 #include "scan/kernel/handed.h"
 #include "scan/kernel/rings.h"
 #include "scan/memory/clone.h"
+#include "scan/memory/extents.h"
 #include "scan/memory/pools.h"
 #include "scan/memory/read.h"
 #include "scan/memory/written.h"
+#include "scan/restless.h"
 #include "scan/roots.h"
 #include "scan/sandbox/sandbox.h"
 #include "scan/threads/glibc_threads.h"
@@ -99,6 +101,22 @@ static bool await_clone(struct world *world)
     return clone_await(&process_of(world)->memory);
 }
 
+static reason each_extent(struct world *world, extent_fn *visit, void *argument,
+                          struct mapping_count *count)
+{
+    return extents_each(&process_of(world)->memory, visit, argument, count);
+}
+
+static bool each_present(struct world *world, struct range range, present_fn *visit, void *argument)
+{
+    return extents_each_present(&process_of(world)->memory, range, visit, argument);
+}
+
+static reason each_restless(struct world *world, range_fn *visit, void *argument)
+{
+    return restless_each(&process_of(world)->memory, &process_of(world)->stopped, visit, argument);
+}
+
 static void parallel(struct world *world, unsigned most, void (*body)(void *), void *argument)
 {
     struct task *helpers = process_of(world)->helpers;
@@ -123,6 +141,9 @@ static const struct world_methods methods = {
     .untrack = untrack,
     .clone = start_clone,
     .await_clone = await_clone,
+    .each_extent = each_extent,
+    .each_present = each_present,
+    .each_restless = each_restless,
     .parallel = parallel,
 };
 

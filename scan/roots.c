@@ -142,7 +142,8 @@ static void each_uncloned(struct listing *listing, const struct mappings *mappin
     }
     for (size_t i = 0; i < mappings->list.count; i++) {
         root.range = range_overlap(mappings->list.items[i].range, memory->heap);
-        if (range_bytes(root.range) && changes_in_clone(&mappings->list.items[i]))
+        if (range_bytes(root.range) && changes_in_clone(&mappings->list.items[i]) &&
+            !(memory->is_shelved && memory->is_shelved(root.range.start)))
             listing->visit(listing->argument, &root);
     }
 }

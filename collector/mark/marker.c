@@ -116,7 +116,7 @@ void marker_add_written(struct marker *marker, struct heap *heap, struct range r
         const struct span *chunk = &heap->spans[(at - heap->base) >> CHUNK_SHIFT];
         enum span_kind kind = span_kind(chunk);
         end = align_down(at, CHUNK_BYTES) + CHUNK_BYTES;
-        if (kind < SPAN_SLOTS)
+        if (kind < SPAN_SLOTS || marks_skip(marker->marks, &heap->spans[chunk->first]))
             continue;
         const struct span *span = &heap->spans[chunk->first];
         struct range whole = span_range(heap, span);

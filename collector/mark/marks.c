@@ -79,7 +79,8 @@ bool marks_whiten(struct marks *marks, struct heap *heap)
         struct span *span = &heap->spans[chunk];
         enum span_kind kind = span_kind(span);
         step = 1;
-        if (kind < SPAN_SLOTS)
+        if (kind < SPAN_SLOTS ||
+            (marks_skip(marks, &heap->spans[span->first]) && !(span->shelving & CHUNK_KEEPS)))
             continue;
         struct lock *lock =
             kind == SPAN_LARGE ? &heap->chunks.lock : &heap->arenas[span->arena].lock;

@@ -44,6 +44,7 @@ struct marks {
     struct mark_entry *entries;
     _Atomic uint8_t *bytes;
     bool shared, attached; /* to the spans */
+    bool skips_shelf;      /* a shelved span has no marks, unless it is CHUNK_KEEPS */
 };
 
 /* Shared marks can be filled in by a clone. False when memory is exhausted. */
@@ -59,6 +60,11 @@ void marks_detach(struct marks *marks, struct heap *heap);
 
 /* In a stop or in the clone: flags the spans that are not plain memory any more. */
 void marks_flag_fragile(struct marks *marks, struct world *world);
+
+static inline bool marks_skip(const struct marks *marks, const struct span *span)
+{
+    return marks->skips_shelf && span->access == SPAN_SHELVED;
+}
 
 static inline size_t marks_chunk_count(const struct marks *marks)
 {

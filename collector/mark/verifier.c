@@ -79,6 +79,9 @@ uintptr_t verifier_find_lost(struct verifier *verifier, const struct marks *mark
     for (; verifier->scanned < verifier->reached.count && !world_failure(world);
          verifier->scanned++) {
         struct range block = verifier->reached.items[verifier->scanned];
+        struct slot slot;
+        if (heap_resolve(verifier->heap, block.start, &slot) && marks_skip(marks, slot.span))
+            continue;
         if (marks_is_white(marks, block.start))
             return block.start;
         size_t chunk = (block.start - verifier->heap->base) >> CHUNK_SHIFT;

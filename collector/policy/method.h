@@ -1,6 +1,7 @@
 /* How the next cycle marks, and on how many threads. These are pure functions of numbers. */
 #pragma once
 
+#include "collector/policy/shelving.h"
 #include "format/options.h"
 
 enum cause { CAUSE_GROWTH, CAUSE_STRESS, CAUSE_REQUEST };
@@ -22,6 +23,7 @@ struct cycle_plan {
     enum marking marking;
     bool may_clone;
     unsigned stop_threads, concurrent_threads;
+    struct shelving_plan shelving;
 };
 
 enum marking method_choose(struct situation situation);

@@ -57,6 +57,11 @@ struct tracegc_stats {
     uint64_t longest_stall_ns;
     const char *marking;     /* the last completed cycle's method; a static string */
     const char *skip_reason; /* why the last cycle was skipped, or NULL; a static string */
+    /* In mode=shelve and mode=audit, as of the last cycle. */
+    uint64_t shelved_bytes;      /* ever sent from RAM to the shelf */
+    uint64_t brought_back_bytes; /* ever brought back */
+    uint64_t on_shelf_bytes;     /* there now, and not in RAM */
+    uint64_t shelf_disk_bytes;   /* what its files take */
 };
 
 /* Pass sizeof *stats. Fields that this library does not have are set to zero. */

@@ -5,6 +5,7 @@
 #include "runtime/calls/handing.h"
 #include "runtime/calls/handlers.h"
 #include "runtime/calls/mask.h"
+#include "runtime/calls/paging.h"
 #include "runtime/confined.h"
 #include "runtime/recorder.h"
 #include "runtime/schedule.h"
@@ -264,7 +265,11 @@ long effects_make(struct system_call *call, attempt_fn *attempt, bool from_libc)
     case SYS_pkey_mprotect:
     case SYS_madvise:
         before_altering_pages(call);
-        return attempt(call);
+        __attribute__((fallthrough));
+    case SYS_mlock:
+    case SYS_mlock2:
+    case SYS_mlockall:
+        return paging_make(call, attempt);
     case SYS_shmat:
         before_attaching((int)a[0]);
         return attempt(call);

@@ -25,6 +25,10 @@ struct memory {
     struct range heap;   /* all that it may grow to */
     /* Visits the mapped parts of the heap, which are no roots. */
     void (*each_heap_range)(range_fn *visit, void *argument);
+    /* With a shelf: whether the file that is mapped in the heap there is its own, and reading such
+     * a range, unless the shelf declines. */
+    bool (*is_shelved)(uintptr_t address);
+    bool (*read_shelved)(struct range range, bytes_fn *visit, void *argument);
     enum memory_state state;
 
     /* As of the latest stop. */

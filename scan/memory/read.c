@@ -157,6 +157,9 @@ static void read_mapping(struct reading *reading, struct range part)
 {
     struct memory *memory = reading->memory;
     const struct mapping *mapping = reading->mapping;
+    if (mapping->kind == MAPPING_PRIVATE_FILE && (mapping->protection & PROT_READ) &&
+        memory->read_shelved && memory->read_shelved(part, deliver, reading))
+        return;
     /* Reading a device may change it, so only a range that the program added as a root gets here.
      */
     if (mapping->kind == MAPPING_DEVICE) {
