@@ -100,6 +100,9 @@ static void add_block(struct row *row, const struct graph *graph, uint32_t block
     const char *class_name = graph_origin(graph, block)->class_name;
     row->class_name = row->own.blocks == 0 || row->class_name == class_name ? class_name : NULL;
     amount_add(&row->own, graph_amount(graph, block));
+    if (graph->snapshot->shelved.count)
+        row->shelved_bytes +=
+            snapshot_shelved_bytes(graph->snapshot, graph->addresses.items[block], bytes);
 
     /* A weighted majority vote, which needs no table of the row's sites. */
     struct site *site = graph_origin(graph, block)->site;
@@ -164,8 +167,10 @@ void retention_find(struct retention *retention, struct graph *graph)
     for (size_t i = retention->rows.values.count; i-- > 0;) {
         struct row *row = retention->rows.values.items[i];
         amount_add(&row->retained, row->own);
-        if (row->parent)
+        if (row->parent) {
             amount_add(&row->parent->retained, row->retained);
+            row->parent->shelved_bytes += row->shelved_bytes;
+        }
         ARRAY_SORT(row->children, compare_rows);
     }
 }
@@ -186,6 +191,7 @@ static void trim_row(struct retention *retention, struct row *row, struct snapsh
     if (row->depth > 1 && row->retained.bytes < share_bytes)
         always = 1;
     struct amount rest = {0};
+    uint64_t shelved_bytes = 0;
     size_t kept = 0;
     for (size_t i = 0; i < row->children.count; i++) {
         struct row *child = row->children.items[i];
@@ -194,12 +200,14 @@ static void trim_row(struct retention *retention, struct row *row, struct snapsh
             kept++;
         } else {
             amount_add(&rest, child->retained);
+            shelved_bytes += child->shelved_bytes;
         }
     }
     if (kept < row->children.count) {
         row->children.count = kept;
         struct row *others = get_row(retention, row, ROW_OTHERS, 0);
         others->own = others->retained = rest;
+        others->shelved_bytes = shelved_bytes;
         others->stack = stack_intern(NULL, 0);
     }
 }

@@ -24,6 +24,7 @@ struct row {
     const char *root_kind;
     struct amount own;
     struct amount retained;    /* its own and its children's */
+    uint64_t shelved_bytes;    /* of what it retains */
     uint64_t address;          /* of one of its blocks */
     uint64_t block_bytes;      /* 0 if their sizes differ */
     const char *class_name;    /* null unless all its blocks are C++ objects of that class */

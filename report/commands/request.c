@@ -64,6 +64,16 @@ static bool is_library_flag(const struct command *command, const struct option_e
     return (command->flags & FLAG(AUDIT)) && entry->help && strcmp(entry->name, "help") != 0;
 }
 
+/* The option shelf_limit is the flag --shelf-limit. */
+static const char *library_flag_name(const struct option_entry *entry)
+{
+    char name[32];
+    snprintf(name, sizeof name, "%s", entry->name);
+    for (char *at = name; (at = strchr(at, '_'));)
+        *at = '-';
+    return text_from(name);
+}
+
 static void print_flag(const char *name, const char *value, const char *help)
 {
     const char *flag = text_format("--%s%s%s", name, value ? " " : "", value ? value : "");
@@ -82,8 +92,8 @@ static _Noreturn void print_help(const struct command *command)
             print_flag(flags[flag].name, flags[flag].value, flags[flag].help);
     for (const struct option_entry *entry = options_table; entry->name; entry++)
         if (is_library_flag(command, entry))
-            print_flag(entry->name, entry->kind == OPTION_SWITCH ? NULL : entry->values,
-                       entry->help);
+            print_flag(library_flag_name(entry),
+                       entry->kind == OPTION_SWITCH ? NULL : entry->values, entry->help);
     print_flag("help", NULL, "show this");
     exit(STATUS_OK);
 }
@@ -101,8 +111,8 @@ static struct option *list_options(const struct command *command)
         int argument =
             options_table[i].kind == OPTION_SWITCH ? optional_argument : required_argument;
         if (is_library_flag(command, &options_table[i]))
-            ARRAY_APPEND(options, (struct option){options_table[i].name, argument, NULL,
-                                                  FIRST_LIBRARY_OPTION + i});
+            ARRAY_APPEND(options, (struct option){library_flag_name(&options_table[i]), argument,
+                                                  NULL, FIRST_LIBRARY_OPTION + i});
     }
     ARRAY_APPEND(options, (struct option){"help", no_argument, NULL, 'h'});
     ARRAY_APPEND(options, (struct option){0});
@@ -151,7 +161,7 @@ static void take_library_option(struct request *request, const struct option_ent
     struct options trial = {0};
     const char *expected = options_set(&trial, entry, (struct option_text){value, strlen(value)});
     if (expected)
-        refuse(entry->name, expected, value);
+        refuse(library_flag_name(entry), expected, value);
     add_setting(request, entry->name, value);
 }
 

@@ -16,21 +16,27 @@ static void put_origin(const struct page *page, const struct stack *stack)
     page_put(page, INK_PLAIN, "\n");
 }
 
-static void put_columns(const struct page *page, struct amount amount, uint64_t total_bytes,
-                        uint32_t depth)
+/* The column of shelved bytes is there only if some are. */
+static void put_columns(const struct page *page, const struct row *row, const struct row *top)
 {
+    struct amount amount = row->retained;
+    uint64_t total_bytes = top->retained.bytes;
+    uint32_t depth = row->depth;
     page_put(page, depth == 1 ? INK_STRONG : INK_PLAIN, "%10s %5.1f%% %11s",
              text_size(amount.bytes),
              total_bytes ? 100.0 * (double)amount.bytes / (double)total_bytes : 0.0,
              text_number(amount.blocks));
+    if (top->shelved_bytes)
+        page_put(page, INK_PLAIN, " %10s", text_size(row->shelved_bytes));
     page_put(page, INK_PLAIN, "%*s", 2 * (int)depth, "");
 }
 
 /* Below the holders, a row is worth a line if it has a hundredth of the heap or is the first. */
-static void put_children(const struct page *page, const struct row *parent, uint64_t total_bytes)
+static void put_children(const struct page *page, const struct row *parent, const struct row *top)
 {
+    uint64_t total_bytes = top->retained.bytes;
     bool all = page->rows == UINT64_MAX;
-    struct amount rest = {0};
+    struct row rest = {.depth = parent->depth + 1};
     for (size_t i = 0; i < parent->children.count; i++) {
         const struct row *row = parent->children.items[i];
         bool large = row->retained.bytes >= total_bytes / 100;
@@ -38,20 +44,22 @@ static void put_children(const struct page *page, const struct row *parent, uint
                          ? i < page->rows
                          : all || (large && i < CHILDREN_SHOWN) || (i == 0 && row->depth == 2);
         if (!shown || row->kind == ROW_OTHERS) {
-            amount_add(&rest, row->retained);
+            amount_add(&rest.retained, row->retained);
+            rest.shelved_bytes += row->shelved_bytes;
             continue;
         }
-        put_columns(page, row->retained, total_bytes, row->depth);
+        put_columns(page, row, top);
         page_put(page, row->name ? INK_NAME : INK_PLAIN, "%s", retention_label(row));
         if (row->kind == ROW_BLOCKS)
             page_put(page, INK_FAINT, " %s 0x%" PRIx64, row->own.blocks > 1 ? "like" : "at",
                      row->address);
         put_origin(page, row->stack);
         if (row->depth < page->depth)
-            put_children(page, row, total_bytes);
+            put_children(page, row, top);
     }
-    if (rest.blocks > 0 && (parent->depth == 0 || rest.bytes >= total_bytes / 100)) {
-        put_columns(page, rest, total_bytes, parent->depth + 1);
+    if (rest.retained.blocks > 0 &&
+        (parent->depth == 0 || rest.retained.bytes >= total_bytes / 100)) {
+        put_columns(page, &rest, top);
         page_put(page, INK_FAINT, "smaller rows\n");
     }
 }
@@ -73,8 +81,9 @@ void holders_text_write_top(const struct page *page, const struct findings *find
     page_put(page, INK_PLAIN, "\n");
     page_put_gaps(page, findings->incomplete.items, findings->incomplete.count);
     if (top->children.count > 0)
-        page_put(page, INK_FAINT, "\n%10s %6s %11s  %s\n", "retained", "share", "blocks", "holder");
-    put_children(page, top, top->retained.bytes);
+        page_put(page, INK_FAINT, "\n%10s %6s %11s%s  %s\n", "retained", "share", "blocks",
+                 top->shelved_bytes ? "    shelved" : "", "holder");
+    put_children(page, top, top);
 
     page_put(page, INK_PLAIN, "\n");
     if (findings->unreachable.blocks > 0)

@@ -90,6 +90,8 @@ static json_t *json_of_row(struct row *const *item)
     json_t *object = json_pack("{s:s, s:s, s:s*, s:o, s:o}", "kind", kinds[row->kind], "name",
                                retention_label(row), "root", row->root_kind, "retained",
                                json_of_amount(row->retained), "own", json_of_amount(row->own));
+    if (row->shelved_bytes)
+        json_set(object, "shelved_bytes", json_integer((json_int_t)row->shelved_bytes));
     if (row->kind == ROW_BLOCKS) {
         json_set(object, "address", json_of_address(row->address));
         json_set(object, "stack", json_of_stack(row->stack));

@@ -118,6 +118,7 @@ static json_t *add_verdict(json_t *object, const struct verdict *verdict)
     json_set(object, "unsafe", json_of_number(verdict->unsafe));
     json_set(object, "cycles", json_of_number(verdict->cycles));
     json_set(object, "condemned", json_of_amount(verdict->condemned));
+    json_set(object, "watched_bytes", json_of_number(verdict->watched_bytes));
     json_set(object, "evidence", JSON_OF_EACH(verdict->exhibits, json_of_exhibit));
     return object;
 }

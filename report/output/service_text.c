@@ -134,8 +134,12 @@ static void put_outcome(const struct page *page, const struct verdict *verdict, 
     else
         page_put(page, INK_GOOD, "audit: no evidence of hidden pointers: %s of %s judged",
                  text_number(verdict->judged), all);
-    page_put(page, INK_PLAIN, "; %s condemned %s\n", text_count(verdict->cycles, "cycle"),
+    page_put(page, INK_PLAIN, "; %s condemned %s", text_count(verdict->cycles, "cycle"),
              page_amount(verdict->condemned));
+    if (verdict->condemned.bytes)
+        page_put(page, INK_PLAIN, ", %d%% watched for reads",
+                 (int)(100.0 * (double)verdict->watched_bytes / (double)verdict->condemned.bytes));
+    page_put(page, INK_PLAIN, "\n");
 }
 
 void service_text_write_verdict(const struct page *page, const struct verdict *verdict,

@@ -23,6 +23,10 @@ static void put_headline(const struct page *page, const struct snapshot *snapsho
              text_size(snapshot_counter(snapshot, "heap_bytes")),
              text_size(snapshot_counter(snapshot, "reclaimed_bytes")),
              text_count(snapshot_counter(snapshot, "cycles"), "cycle"));
+    if (snapshot_counter(snapshot, "shelved_bytes"))
+        page_put(page, INK_STRONG, ", %s shelved, %s brought back",
+                 text_size(snapshot_counter(snapshot, "shelved_bytes")),
+                 text_size(snapshot_counter(snapshot, "brought_back_bytes")));
     page_put(page, INK_PLAIN, "\n");
     for (size_t i = 0; i < snapshot->stand_downs.count; i++) {
         const struct stand_down *stand_down = &snapshot->stand_downs.items[i];

@@ -61,6 +61,7 @@ static void judge(struct verdict *verdict, const struct member *member)
     amount_add(&verdict->condemned,
                (struct amount){snapshot_counter(snapshot, "condemned_bytes"),
                                snapshot_counter(snapshot, "condemned_blocks")});
+    verdict->watched_bytes += snapshot_counter(snapshot, "condemned_watched_bytes");
     if (why && allocated_bytes(member) >= VERDICT_MUCH_BYTES)
         ARRAY_APPEND(verdict->gaps, text_format("%s allocated %s, and could not be judged: %s",
                                                 findings_process_label(&snapshot->process),

@@ -22,6 +22,7 @@ struct verdict {
     enum outcome outcome;
     uint64_t processes, judged, unsafe, cycles;
     struct amount condemned;
+    uint64_t watched_bytes;         /* of those: a read would have shown */
     ARRAY(struct exhibit) exhibits; /* the most frequent first */
     ARRAY(const char *) gaps;
 };

@@ -214,6 +214,35 @@ static void read_data_symbol(struct snapshot *snapshot, struct record *record)
     ARRAY_APPEND(snapshot->variables, symbol);
 }
 
+static void read_shelved(struct snapshot *snapshot, struct record *record)
+{
+    struct shelved run = {.start = record_number(record)};
+    size_t count = snapshot->shelved.count;
+    if (__builtin_add_overflow(run.start, record_number(record), &run.end) ||
+        (count && run.start < snapshot->shelved.items[count - 1].end))
+        record->bad = true;
+    else
+        ARRAY_APPEND(snapshot->shelved, run);
+}
+
+uint64_t snapshot_shelved_bytes(const struct snapshot *snapshot, uint64_t start, uint64_t bytes)
+{
+    const struct shelved *runs = snapshot->shelved.items;
+    size_t low = 0, high = snapshot->shelved.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (runs[middle].end <= start)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    uint64_t end = start + bytes, total = 0;
+    for (; low < snapshot->shelved.count && runs[low].start < end; low++)
+        total += (runs[low].end < end ? runs[low].end : end) -
+                 (runs[low].start > start ? runs[low].start : start);
+    return total;
+}
+
 static void read_record(void *snapshot, struct record *record)
 {
     static void (*const readers[])(struct snapshot *, struct record *) = {
@@ -235,6 +264,7 @@ static void read_record(void *snapshot, struct record *record)
         [SNAPSHOT_SITE_USE] = read_site_use,
         [SNAPSHOT_BAD_CALL] = read_bad_call,
         [SNAPSHOT_DESCRIPTOR] = read_descriptor,
+        [SNAPSHOT_SHELVED] = read_shelved,
     };
     if (record->tag < sizeof readers / sizeof *readers && readers[record->tag])
         readers[record->tag](snapshot, record);
@@ -273,6 +303,7 @@ void snapshot_free(struct snapshot *snapshot)
     free(snapshot->precise_heaps.items);
     free(snapshot->uses.items);
     free(snapshot->descriptors.items);
+    free(snapshot->shelved.items);
     free(snapshot->variables.items);
     free(snapshot->suppressions.items);
     table_free(&snapshot->modules);

@@ -111,6 +111,10 @@ struct precise_heap {
     const char *name;
 };
 
+struct shelved {
+    uint64_t start, end;
+};
+
 struct code_symbol {
     uint64_t module;
     uint64_t address;
@@ -133,6 +137,7 @@ struct snapshot {
     ARRAY(struct site_use) uses;
     ARRAY(struct descriptor) descriptors;
     struct bad_call bad_call;
+    ARRAY(struct shelved) shelved;  /* by address, and no two overlap */
     ARRAY(struct symbol) variables; /* by address */
     ARRAY(char) suppressions;       /* raw, ending in a null byte */
     struct table modules;           /* id to struct module */
@@ -153,6 +158,9 @@ struct code_symbol *snapshot_code_symbol(struct snapshot *snapshot, uint64_t mod
 
 /* 0 if there is no such counter. */
 uint64_t snapshot_counter(const struct snapshot *snapshot, const char *name);
+
+/* How much of a block is on the shelf, and not in RAM. */
+uint64_t snapshot_shelved_bytes(const struct snapshot *snapshot, uint64_t start, uint64_t bytes);
 
 const char *snapshot_precise_heap_label(const struct precise_heap *heap);
 
