@@ -24,13 +24,16 @@ $(BUILD)/bench/containers $(BUILD)/bench/containers-bdwgc: bench/containers.cc
 	@mkdir -p $(@D)
 	$(COMPILE_CXX) $< $(BENCH_FLAGS) -o $@
 
-.PHONY: bench bench-programs bench-docs leak-chart
+.PHONY: bench bench-shelf bench-programs bench-docs leak-chart
 bench-programs: $(BENCH_PROGRAMS) $(BUILD)/bench/measure \
     $(if $(shell $(PKG_CONFIG) --exists bdw-gc 2>/dev/null && echo found),$(BENCH_ON_BDWGC))
 
 bench: all bench-programs
 	bench/run --build $(BUILD) $(BENCH)
 	$(if $(BENCH),,$(MAKE) -s bench-precise >$(BENCH_PRECISE) && cat $(BENCH_PRECISE))
+
+bench-shelf: $(BUILD)/libtracegc.so $(BUILD)/bench/growing-table
+	bench/shelf $(BUILD)
 
 # Rewrites the figures in README.md and docs/ from the last `make bench`.
 BENCH_RESULTS ?= $(BUILD)/bench/results.json

@@ -18,7 +18,7 @@ $(BUILD)/man/tracegc.3: include/tracegc/tracegc.h
 $(BUILD)/man/tracegc-precise.3: SUMMARY := a copying heap for interpreters
 $(BUILD)/man/tracegc-precise.3: docs/precise.md
 $(BUILD)/man/tracegc.7: SUMMARY := a malloc that reclaims what the program has lost
-$(BUILD)/man/tracegc.7: docs/operating.md docs/options.md docs/safety.md docs/platforms.md
+$(BUILD)/man/tracegc.7: docs/operating.md docs/options.md docs/shelf.md docs/safety.md docs/platforms.md
 $(MAN_PAGES): packaging/man.awk include/tracegc/version.h
 	@mkdir -p $(@D)
 	awk -f packaging/man.awk -v page=$(@F) -v summary='$(SUMMARY)' -v version=$(VERSION) \
