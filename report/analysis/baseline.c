@@ -12,10 +12,10 @@ struct place {
     struct amount amount;
 };
 
-static struct place *place_of(struct table *places, const struct group *group)
+static struct place *place_of(struct table *places, const struct group *group, enum naming naming)
 {
     const struct frame *frames[OUTLINE_NAMES] = {0};
-    struct outline outline = outline_of(group->stack, frames);
+    struct outline outline = outline_of(group->stack, naming, frames);
     /* Nameless frames all repeat one name, so only the whole stack tells their leaks apart. */
     bool nameless = false, added;
     for (size_t i = 0; i < outline.count; i++)
@@ -29,12 +29,13 @@ static struct place *place_of(struct table *places, const struct group *group)
 }
 
 /* Entry i is for the place with that index. */
-static struct baseline list_places(struct table *places, const struct profile *lost)
+static struct baseline list_places(struct table *places, const struct profile *lost,
+                                   enum naming naming)
 {
     for (size_t i = 0; i < lost->table.values.count; i++) {
         const struct group *group = lost->table.values.items[i];
         if (group->stack->count > 0)
-            amount_add(&place_of(places, group)->amount, group->seen);
+            amount_add(&place_of(places, group, naming)->amount, group->seen);
     }
     struct baseline found = {0};
     for (size_t i = 0; i < places->values.count; i++) {
@@ -98,12 +99,16 @@ void baseline_apply(struct baseline *baseline, struct profile *lost)
 {
     if (baseline->entries.count == 0)
         return;
+    enum naming naming = NAMING_WITHOUT_RUST;
+    for (size_t i = 0; i < baseline->entries.count; i++)
+        if (baseline->entries.items[i].outline.has_builds)
+            naming = NAMING_PLAIN;
     struct table places = {0};
-    struct baseline found = list_places(&places, lost);
+    struct baseline found = list_places(&places, lost, naming);
     struct baseline_entry **partners = match_entries(baseline, &found, PASS_REBUILT);
     for (size_t i = 0; i < lost->table.values.count; i++) {
         struct group *group = lost->table.values.items[i];
-        group->known = group->stack->count > 0 && partners[place_of(&places, group)->index];
+        group->known = group->stack->count > 0 && partners[place_of(&places, group, naming)->index];
     }
     free(partners);
     baseline_free(&found);
@@ -127,7 +132,7 @@ bool baseline_is_stale(const struct baseline_entry *entry, const char *program)
 struct baseline baseline_of(const struct profile *lost, const char *program)
 {
     struct table places = {0};
-    struct baseline found = list_places(&places, lost);
+    struct baseline found = list_places(&places, lost, NAMING_PLAIN);
     for (size_t i = 0; program && i < found.entries.count; i++)
         ARRAY_APPEND(found.entries.items[i].programs, program);
     table_free(&places);

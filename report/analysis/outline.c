@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "report/support/lines.h"
 #include "report/support/text.h"
 #include "report/symbols/demangle.h"
 
@@ -36,20 +37,28 @@ static uint16_t build_of(const struct frame *frame)
     return known ? (uint16_t)(hash_texts(&frame->compiler, 1) % UINT16_MAX + 1) : 0;
 }
 
-struct outline outline_of(const struct stack *stack, const struct frame *frames[OUTLINE_NAMES])
+struct outline outline_of(const struct stack *stack, enum naming naming,
+                          const struct frame *frames[OUTLINE_NAMES])
 {
     struct outline outline = {.has_builds = true};
+    const char *seen[OUTLINE_NAMES];
     size_t depth = stack_depth_to_main(stack);
     for (size_t i = 0; i < depth && outline.count < OUTLINE_NAMES; i++) {
-        const char *name = lasting_name(stack->frames[i]);
+        const struct frame *frame = stack->frames[i];
+        const char *name = lasting_name(frame), *identity = name;
+        if (naming == NAMING_WITHOUT_RUST && lines_after(frame->linkage_name, "_R"))
+            name = identity = *frame->bare_name ? frame->bare_name : frame->linkage_name;
+        else if (naming == NAMING_WITHOUT_RUST && demangle_has_hash(frame->linkage_name))
+            identity = frame->linkage_name;
         bool repeated = false;
         for (size_t j = 0; j < outline.count; j++)
-            repeated |= outline.names[j] == name;
+            repeated |= seen[j] == identity;
         if (repeated)
             continue;
         if (frames)
-            frames[outline.count] = stack->frames[i];
-        outline.builds[outline.count] = build_of(stack->frames[i]);
+            frames[outline.count] = frame;
+        seen[outline.count] = identity;
+        outline.builds[outline.count] = build_of(frame);
         outline.names[outline.count++] = name;
     }
     return outline;
@@ -62,7 +71,7 @@ const char *outline_fingerprint(const struct outline *outline)
 
 const char *outline_fingerprint_of(const struct stack *stack)
 {
-    struct outline outline = outline_of(stack, NULL);
+    struct outline outline = outline_of(stack, NAMING_PLAIN, NULL);
     return outline_fingerprint(&outline);
 }
 

@@ -15,8 +15,12 @@ struct outline {
     uint16_t builds[OUTLINE_NAMES]; /* a hash of how each was compiled */
 };
 
+/* A baseline with no `builds` in it names Rust's functions as a C++ demangler leaves them. */
+enum naming { NAMING_PLAIN, NAMING_WITHOUT_RUST };
+
 /* `frames`, unless null, gets the frame behind each name. */
-struct outline outline_of(const struct stack *stack, const struct frame *frames[OUTLINE_NAMES]);
+struct outline outline_of(const struct stack *stack, enum naming naming,
+                          const struct frame *frames[OUTLINE_NAMES]);
 
 const char *outline_fingerprint(const struct outline *outline);
 const char *outline_fingerprint_of(const struct stack *stack);

@@ -227,7 +227,7 @@ bool valgrind_rule_matches(const struct valgrind_rule *rule, const struct stack 
 static void put_function(FILE *stream, const char *name)
 {
     int length = (int)strlen(name), hash_bytes = sizeof "0123456789abcdefE" - 1;
-    bool hashed = fits("_ZN*17h????????????????E", name);
+    bool hashed = demangle_has_hash(name);
     fprintf(stream, "   fun:%.*s%s\n", hashed ? length - hash_bytes : length, name,
             hashed ? "*" : "");
 }

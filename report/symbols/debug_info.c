@@ -126,7 +126,8 @@ static void set_names(struct frame *frame, Dwarf_Die *die)
 {
     const char *linked = string_of(die, DW_AT_linkage_name);
     bool mangled = linked && (strncmp(linked, "_Z", 2) == 0 || strncmp(linked, "_R", 2) == 0);
-    frame->function = mangled ? demangle(linked) : text_from(string_of(die, DW_AT_name));
+    frame->bare_name = text_from(string_of(die, DW_AT_name));
+    frame->function = mangled ? demangle(linked) : frame->bare_name;
     frame->linkage_name = linked ? demangle_strip(linked) : frame->function;
 }
 

@@ -1,6 +1,6 @@
 #include "report/symbols/demangle.h"
 
-#include <stdbool.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +33,11 @@ const char *demangle(const char *name)
     const char *text = readable ? text_from(readable) : bare;
     free(readable);
     return text;
+}
+
+bool demangle_has_hash(const char *name)
+{
+    return fnmatch("_ZN*17h????????????????E", name, 0) == 0;
 }
 
 const char *demangle_finish_rust(const char *name)

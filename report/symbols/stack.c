@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/support/lines.h"
 #include "report/support/table.h"
 #include "report/support/text.h"
 #include "report/symbols/demangle.h"
@@ -16,7 +17,7 @@ static struct table all_stacks;
 struct frame frame_blank(void)
 {
     const char *none = text_from("");
-    return (struct frame){none, none, none, none, none, .build_id = none};
+    return (struct frame){none, none, none, none, none, none, .build_id = none};
 }
 
 const struct frame *frame_intern(const struct frame *frame)
@@ -102,6 +103,10 @@ bool frame_is_standard(const struct frame *frame)
                                           "/library/core/src/", "/library/std/src/"};
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
         if (strstr(frame->file, folders[i]))
+            return true;
+    static const char *const scopes[] = {"std::", "core::", "alloc::"};
+    for (size_t i = 0; !*frame->file && i < sizeof scopes / sizeof *scopes; i++)
+        if (lines_after(frame->function + (*frame->function == '<'), scopes[i]))
             return true;
     return frame_in_runtime(frame);
 }

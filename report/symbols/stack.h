@@ -12,6 +12,7 @@
 struct frame {
     const char *function;
     const char *linkage_name; /* the linker's name for it, less any suffix */
+    const char *bare_name;    /* as the source has it, without its scope */
     const char *compiler;     /* with the flags that it recorded */
     const char *file;
     const char *module;
