@@ -16,7 +16,6 @@ class Browser {
     browser.process.stdio[4].setEncoding("utf8").on("data", (text) => browser.receive(text));
     const { targetId } = await browser.send("Target.createTarget", { url: "about:blank" });
     browser.session = (await browser.send("Target.attachToTarget", { targetId, flatten: true })).sessionId;
-    await browser.send("Page.enable");
     await browser.send("Runtime.enable");
     return browser;
   }
@@ -31,18 +30,14 @@ class Browser {
     this.unread = messages.pop();
     for (const { id, method, params, result, error } of messages.map((each) => JSON.parse(each))) {
       if (method === "Runtime.exceptionThrown") this.errors.push(params.exceptionDetails.exception.description);
-      this.waiting.get(id ?? method)?.(error ? Promise.reject(new Error(error.message)) : result);
+      this.waiting.get(id)?.(error ? Promise.reject(new Error(error.message)) : result);
     }
-  }
-
-  next(key) {
-    return new Promise((resolve) => this.waiting.set(key, resolve));
   }
 
   send(method, params = {}) {
     const id = ++this.sent;
     this.process.stdio[3].write(`${JSON.stringify({ id, method, params, sessionId: this.session })}\0`);
-    return this.next(id);
+    return new Promise((resolve) => this.waiting.set(id, resolve));
   }
 
   async stop() {
@@ -63,18 +58,21 @@ class Browser {
   async open(path, { width = 1280, height = 800, scheme = "light" } = {}) {
     await this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: width < 600 });
     await this.send("Emulation.setEmulatedMedia", { features: [{ name: "prefers-color-scheme", value: scheme }] });
-    await this.navigate("Page.navigate", { url: `file://${path}?${this.sent}` });
+    const url = `file://${path}?${this.sent}`;
+    await this.send("Page.navigate", { url });
+    await this.arrive(url);
   }
 
-  async navigate(method, params) {
-    const stopped = this.next("Page.frameStoppedLoading");
-    await this.send(method, params);
-    await stopped;
+  async arrive(url) {
+    const there = (wanted) => location.href === wanted && document.readyState === "complete";
+    while (!(await this.run(there, new URL(url).href).catch(() => false)))
+      await new Promise((resolve) => setTimeout(resolve, 10));
   }
 
   async back() {
     const { currentIndex, entries } = await this.send("Page.getNavigationHistory");
-    await this.navigate("Page.navigateToHistoryEntry", { entryId: entries[currentIndex - 1].id });
+    await this.send("Page.navigateToHistoryEntry", { entryId: entries[currentIndex - 1].id });
+    await this.arrive(entries[currentIndex - 1].url);
   }
 
   async press(key) {

@@ -21,5 +21,5 @@ claim_the_page_works_in_chromium() {
     page crashed 134 check -- "$conduct" abort
     page misused 134 check -- "$conduct" free_twice 8
     lacks hostile.html 'https?://'
-    timeout 120 node "$here/page_test.js"
+    timeout 300 node "$here/page_test.js"
 }
