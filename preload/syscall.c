@@ -14,7 +14,7 @@ static long pass_on(const struct system_call *call)
 
 static NOINLINE long dispatch(long number, long a, long b, long c, long d, long e, long f)
 {
-    return effects_make(&(struct system_call){number, {a, b, c, d, e, f}}, pass_on, false);
+    return checking_make(&(struct system_call){number, {a, b, c, d, e, f}}, pass_on, false);
 }
 
 static NOINLINE long fork_bare(long number, long a, long b, long c, long d, long e, long f)

@@ -2,7 +2,7 @@
  * The compiler holds the types to libc's headers. The parameters are named a, b, c and so on. */
 #pragma once
 
-#include "runtime/calls/effects.h"
+#include "runtime/calls/checking.h"
 #include "runtime/next.h"
 
 #include <unistd.h>
@@ -44,7 +44,7 @@
     { \
         return (long)NEXT_OR(name, stand_in)(WRAP_LOADS types); \
     }
-#define WRAP_MAKE(attempt, ...) effects_make(&SYSTEM_CALL(__VA_ARGS__), attempt, true)
+#define WRAP_MAKE(attempt, ...) checking_make(&SYSTEM_CALL(__VA_ARGS__), attempt, true)
 
 /* The same where an older glibc has no function for the system call. */
 #define WRAP_RECENT(type, name, types, ...) \

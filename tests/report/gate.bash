@@ -8,6 +8,21 @@ gate() {
     exits "$1" tracegc check --json report "${@:2}"
 }
 
+claim_private_pools_are_switched_off_unless_the_user_says() {
+    local losing='import ctypes; ctypes.pythonapi.Py_IncRef(ctypes.py_object("x" * int("333")))'
+    gate 23 -- /usr/bin/python3 -c "$losing"
+    holds report '.lost.blocks == 1 and .lost.bytes > 333'
+    gate 23 -- env -i /usr/bin/python3 -c "$losing"
+    gate 0 --no-unpool -- /usr/bin/python3 -c "$losing"
+    echo 'void *g_slice_alloc0(unsigned long); int main(void) { return !g_slice_alloc0(120); }' |
+        "${CC:-cc}" -x c - -o slices -l:libglib-2.0.so.0
+    gate 23 -- ./slices
+    holds report '.lost == {bytes: 120, blocks: 1}'
+    local show='echo "$PYTHONMALLOC $G_SLICE $USE_ZEND_ALLOC"'
+    [[ $(G_SLICE=mine tracegc run --unpool -- sh -c "$show") == 'malloc mine 0' ]]
+    [[ $(tracegc run -- sh -c "$show") == '  ' ]]
+}
+
 claim_a_buffer_that_is_live_at_exit_hides_no_leak_and_loses_no_block() {
     [[ $(uname -m) == x86_64 ]] || { echo "only that machine's code is read" && exit 77; }
     "${CC:-cc}" -O0 -D_GNU_SOURCE -I"$root/include" -o plain "$here/programs/conduct.c"
@@ -19,12 +34,57 @@ claim_a_buffer_that_is_live_at_exit_hides_no_leak_and_loses_no_block() {
     done
 }
 
+claim_what_is_lost_before_exec_counts_once() {
+    gate 23 -- "$conduct" lose 11 execute "$conduct" lose 200
+    holds report '.complete and .lost == {bytes: 211, blocks: 2} and (.processes | length) == 2'
+    gate 0 -- "$conduct" execute /bin/true word
+    holds report '.processes | length == 1'
+    touch unrunnable
+    gate 23 -- "$conduct" lose 11 execute "$PWD/unrunnable"
+    holds report '(.processes | length) == 1 and (.leaks | map(select(.bytes == 11).blocks)) == [1]'
+    gate 0 -- sh -c 'true; /bin/true; exec /bin/true'
+}
+
+claim_a_child_is_followed_into_a_cleared_environment() {
+    gate 23 -- env -i "$conduct" lose 5
+    holds report '.complete and .lost.bytes == 5'
+    gate 23 -- "$conduct" spawn_bare "$conduct" lose 6
+    holds report '.complete and .lost.bytes == 6'
+    gate 23 -- "$conduct" system_bare "$conduct lose 7"
+    holds report '.complete and .exit_status == 0 and .lost.bytes == 7'
+    gate 0 -- "$conduct" spawn_bare /usr/bin/env
+    shows out '^LD_PRELOAD=.*libtracegc.so:libm.so.6$'
+    [[ -z $(tracegc run -- env -i /usr/bin/env) ]]
+}
+
 claim_a_static_child_of_pidfd_spawn_is_not_clean() {
     compile static -static 2>/dev/null
     "${CC:-cc}" -shared -fPIC -o newer.so "$here/programs/pidfd_spawn.c"
     LD_PRELOAD=$PWD/newer.so gate 24 -- "$conduct" spawn_by_pidfd ./static
     shows err 'static \(pid [0-9]+\) is statically linked'
     LD_PRELOAD=$PWD/newer.so gate 0 -- "$conduct" spawn_by_pidfd /bin/true
+}
+
+claim_each_unchecked_process_is_named_with_its_cause_and_can_be_left_out() {
+    local dying=("$conduct" mark Dies in_child abort 'done')
+    gate 24 -- "${dying[@]}"
+    shows err 'conduct \(pid [0-9]+, in test Dies\) was killed by signal 6'
+    gate 0 --children exited -- "${dying[@]}"
+    holds report '.complete and (.unchecked | map([.test, .counted])) == [["Dies", false]]'
+    gate 23 --children exited -- "$conduct" in_child lose 8 'done'
+    gate 134 --children exited -- "$conduct" abort
+    holds report '.complete == false'
+    gate 23 --children none -- "$conduct" lose 1 in_child lose 8 'done' in_child abort 'done'
+    holds report '.complete and .lost.bytes == 1'
+
+    compile static -static 2>/dev/null
+    local three=(sh -c '"$0" lose 3; "$1" block; ./static; exit 0' "$conduct" "$subject")
+    gate 23 --only 'cond*' -- "${three[@]}"
+    holds report '.complete and .lost.bytes == 3'
+    gate 23 --skip static --skip '*/conduct' -- "${three[@]}"
+    holds report '.complete and .lost.bytes == 1001'
+    gate 24 --only absent -- "${three[@]}"
+    shows err 'no process to check'
 }
 
 claim_a_sanitizer_is_named_as_the_obstacle() {
@@ -46,6 +106,19 @@ claim_a_full_temporary_folder_is_named_as_the_obstacle() {
     shows err 'small is full'
     exits 24 unshare -rm sh -c "$full" 45056 "$subject" block
     shows err 'could not save its snapshot in .*small: No space left'
+}
+
+claim_each_leak_is_put_down_to_its_test() {
+    gate 23 --junit cases.xml -- "$conduct" lose 1 mark 'a<&>' lose 20 mark clean mark b lose 300 \
+        in_child execute "$conduct" lose 4000 'done' mark '' lose 50000
+    holds report '[.tests[] | select(.marked) | [.name, .lost.bytes]] == [["a<&>", 20], ["clean", 0], ["b", 4300]]
+        and ([.tests[].lost.bytes] | add) == .lost.bytes and .lost.bytes == 54321'
+    shows err ' 4,300 +2  b$' 'in test b and 1 other, allocated at' ' 50,001 +2  outside any test'
+    [[ $(xmllint --xpath 'concat(/*/@tests, /*/@failures, count(//testcase), count(//failure))' cases.xml) == 4343 ]]
+    xmllint --xpath 'string(//testcase[@name="a<&>"]/failure)' cases.xml >failure
+    shows failure '^Direct leak of 20 bytes' ' lose .*conduct.c'
+    gate 24 --junit cases.xml -- "$conduct" mark dies in_child abort 'done'
+    [[ $(xmllint --xpath 'count(//testcase[@name="dies"]/error)' cases.xml) == 1 ]]
 }
 
 claim_a_bad_free_shows_its_three_stacks() {
@@ -73,6 +146,13 @@ claim_the_heap_profile_has_the_peak_and_the_busiest_stack() {
     holds report 'has("peak") or has("descriptors") | not'
 }
 
+claim_descriptors_left_open_have_their_stacks() {
+    gate 0 --descriptors -- env -i "$conduct" leave_open in_child 'done' 7</dev/zero
+    holds report '[.descriptors[] | [(.target | sub(":.*"; "")), .stack[1].function]] ==
+        (["/dev/null", "/proc/version", "pipe", "socket"] | map([., "leave_open"]))'
+    shows err '^4 descriptors left open'
+}
+
 claim_a_snapshot_at_exit_names_objects_by_their_class() {
     cp "$build/tests/report/shapes" .
     gate 23 --snapshot 'at-%p' -- ./shapes
@@ -85,6 +165,17 @@ claim_a_snapshot_at_exit_names_objects_by_their_class() {
     shows out '10 geometry::Square objects of 16 B' '20 geometry::Circle objects of 16 B'
     exits 0 tracegc why "$saved" "$(jq -r '.. | objects | select(.class == "geometry::Circle").address' top)"
     shows out '16 bytes \(geometry::Square\)' '16 bytes \(geometry::Circle\)'
+}
+
+claim_every_output_name_takes_the_pid() {
+    local flag flags=()
+    for flag in json html sarif junit pprof folded write-baseline merge-baseline write-suppressions snapshot; do
+        flags+=("--$flag" "$flag.%p")
+    done
+    exits 0 tracegc check "${flags[@]}" -- sh -c 'echo $$'
+    [[ $(compgen -G "*.$(<out)" | wc -l) == 10 ]]
+    exits 0 tracegc top --json 'top.%p' "$here/files/version1.snapshot"
+    [[ -s top.42 ]]
 }
 
 claim_sarif_blames_the_projects_own_line() {

@@ -50,6 +50,17 @@ claim_pytest_names_the_test_that_leaks() {
     [[ $(xmllint --xpath 'count(//testcase[contains(@name, "test_clean") and not(*)])' leaks.xml) == 1 ]]
 }
 
+claim_googletest_names_the_test_that_leaks_and_may_have_death_tests() {
+    echo '#include <gtest/gtest.h>
+        TEST(Shop, Clean) { delete new int; }
+        TEST(Shop, Leaky) { new char[321]; }
+        TEST(ShopDeathTest, Dies) { EXPECT_DEATH(abort(), ""); }' >tests.cc
+    CPATH=$root/include exits 23 bash -ec "$(recipe GoogleTest bash)"
+    shows err '321 bytes in 1 block lost' ' 321 +1  Shop.Leaky$' 'Not counted: .* in test ShopDeathTest.Dies'
+    lacks err Incomplete
+    exits 0 ./tests
+}
+
 claim_check_names_the_test_that_leaks_forked_or_not() {
     echo '#include <stdlib.h>
         #include <check.h>
