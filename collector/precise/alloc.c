@@ -212,7 +212,10 @@ static void *new_object(struct thread *thread, uintptr_t tag, size_t bytes, bool
 
     pthread_mutex_lock(&heap->lock);
     void *object = bytes <= heap->options.limit_bytes ? new_locked(thread, &request) : NULL;
+    char *cold = precise_sizing_block_to_warm(heap);
     precise_heap_unlock(heap);
+    if (cold)
+        precise_os_populate(cold, BLOCK_BYTES);
     if (object && request.large)
         precise_space_zero_large(request.large);
     errno = object ? saved_errno : ENOMEM;

@@ -121,6 +121,15 @@ struct block *precise_blocks_search(struct blocks *blocks, size_t count, bool yo
     return warm ? warm : search(blocks, count, BLOCK_WARM | age, BLOCK_COLD | age);
 }
 
+char *precise_blocks_warm(struct blocks *blocks)
+{
+    const struct block *block = search(blocks, 1, BLOCK_COLD, BLOCK_COLD);
+    if (!block)
+        return NULL;
+    set_state(blocks, block->region, precise_block_index(block), BLOCK_WARM);
+    return precise_block_start(block);
+}
+
 void precise_blocks_take(struct blocks *blocks, struct block *first, size_t count,
                          enum block_kind kind)
 {

@@ -82,6 +82,8 @@ void precise_blocks_take(struct blocks *blocks, struct block *first, size_t coun
 /* Gives a state other than BLOCK_USED to all the blocks that were taken with `first`. */
 void precise_blocks_release(struct blocks *blocks, struct block *first, enum block_state state);
 void precise_blocks_set_young(struct blocks *blocks, struct block *first, size_t count, bool young);
+/* Counts the first cold old block as warm, for the caller to make it so. Returns it, or NULL. */
+char *precise_blocks_warm(struct blocks *blocks);
 /* Gives back the pages of all but `kept` of the warm blocks. */
 void precise_blocks_trim(struct blocks *blocks, size_t kept);
 /* Unmaps the regions that are all cold. */

@@ -87,6 +87,7 @@ static void collect(struct precise_heap *heap, enum effort effort)
         heap->stats.live_bytes = precise_heap_used_bytes(heap);
         heap->stats.full_collections++;
     } else {
+        heap->sizing.promoted_bytes = copied_bytes;
         heap->stats.young_collections++;
     }
     precise_heap_note_totals(heap);

@@ -10,6 +10,10 @@
 
 #include "base/space_notes.h"
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 #pragma weak tracegc_note_space
 #pragma weak tracegc_note_heap
 
@@ -62,6 +66,11 @@ void precise_os_unmap(void *start, size_t bytes)
 bool precise_os_discard(void *start, size_t bytes)
 {
     return madvise(start, bytes, MADV_DONTNEED) == 0;
+}
+
+void precise_os_populate(void *start, size_t bytes)
+{
+    madvise(start, bytes, MADV_POPULATE_WRITE);
 }
 
 void precise_os_protect(void *start, size_t bytes)

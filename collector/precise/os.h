@@ -17,6 +17,8 @@ void precise_os_unmap(void *start, size_t bytes);
 /* Gives the pages back and keeps the addresses, which then read as zero. Fails if they are locked.
  */
 bool precise_os_discard(void *start, size_t bytes);
+/* Faults the pages in without changing them. Does nothing before Linux 5.14. */
+void precise_os_populate(void *start, size_t bytes);
 void precise_os_protect(void *start, size_t bytes);
 bool precise_os_unprotect(void *start, size_t bytes);
 

@@ -157,3 +157,12 @@ void precise_sizing_trim(struct precise_heap *heap, size_t young_large_bytes)
         heap->full)
         precise_blocks_shrink(&heap->blocks);
 }
+
+char *precise_sizing_block_to_warm(struct precise_heap *heap)
+{
+    size_t warm_bytes = precise_blocks_count(&heap->blocks, BLOCK_WARM) * BLOCK_BYTES;
+    if (heap->blocks.counts[BLOCK_WARM] >= heap->sizing.promoted_bytes / BLOCK_BYTES ||
+        used_block_bytes(heap) + warm_bytes + BLOCK_BYTES > block_limit(heap))
+        return NULL;
+    return precise_blocks_warm(&heap->blocks);
+}

@@ -19,6 +19,7 @@ struct sizing {
     size_t root_bytes;       /* of the slots outside objects that the last collection visited */
     size_t external_bytes;
     size_t new_external_bytes; /* the part that was added since the last collection */
+    size_t promoted_bytes;     /* by the last young collection */
     size_t quota_bytes;        /* the blocks in use may total this during a collection */
     size_t unnoted_bytes;      /* allocated since the preloaded library was last told the totals */
 };
@@ -28,6 +29,10 @@ void precise_sizing_plan(struct precise_heap *heap, bool full);
 /* Gives back the free memory that will not be needed before the next collection. */
 void precise_sizing_trim(struct precise_heap *heap, size_t young_large_bytes);
 void precise_sizing_trim_to_limit(struct precise_heap *heap);
+
+/* Returns a free block that the caller should fault in, or NULL. Page faults can take longer than
+ * copying, so threads take those of the next young collection as they fill the nursery. */
+char *precise_sizing_block_to_warm(struct precise_heap *heap);
 
 /* The bytes of movable objects that can be allocated without collecting. */
 size_t precise_sizing_room(const struct precise_heap *heap);
