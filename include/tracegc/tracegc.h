@@ -43,6 +43,45 @@ int tracegc_unexclude(const void *start, size_t bytes);
 int tracegc_keep(const void *pointer);
 int tracegc_unkeep(const void *pointer);
 
+/* The blocks from these two are zeroed, and go to free() and realloc() like any other. This one is
+ * never scanned, so nothing that is stored in it keeps a block. */
+void *tracegc_malloc_pointer_free(size_t bytes);
+/* This one is scanned by its type's function alone. NULL with EINVAL if there is no such type. */
+void *tracegc_malloc_typed(size_t bytes, int type);
+
+/* Passes each pointer of the block to tracegc_mark_pointer(). It runs while the program is stopped
+ * at any instruction, on a thread of the collector's or in a copy of the process. So it must not
+ * allocate, lock, use stdio or count on its own writes. `bytes` may exceed the size asked for. */
+struct tracegc_marker;
+typedef void tracegc_trace_fn(void *block, size_t bytes, struct tracegc_marker *marker);
+void tracegc_mark_pointer(struct tracegc_marker *marker, const void *pointer);
+/* Returns a new type, or -1 once there are 29. */
+int tracegc_define_type(tracegc_trace_fn *trace);
+
+enum tracegc_finalizer_order {
+    /* What the block reaches is finalized later. One that leads back to itself through others never
+     * is. */
+    TRACEGC_FINALIZE_ORDERED,
+    TRACEGC_FINALIZE_UNORDERED
+};
+
+/* Once a cycle finds the block unreachable, it keeps it, and `finalize` becomes due. `data` is a
+ * root until then. This replaces any earlier finalizer. NULL removes it, as do free() and a
+ * realloc() that moves. Returns 0, or -1 if no block starts there or memory is exhausted. */
+int tracegc_register_finalizer(void *block, void (*finalize)(void *block, void *data), void *data,
+                               enum tracegc_finalizer_order order);
+/* Runs the finalizers that are due, on this thread, and returns their number. Nothing else does. */
+size_t tracegc_finalize(void);
+
+/* Stores `target` in the link, which should lie in a pointer-free block. The cycle that finds the
+ * target unreachable stores NULL there, before any finalizer is due. Just read the link: what it
+ * gives is safe to use. Freeing the link's block unregisters it. Unregister a link before freeing
+ * its target. Returns 0, or -1 if the link is unaligned, the target in no block, or memory
+ * exhausted. */
+int tracegc_register_weak(void **link, void *target);
+/* Returns 0, or -1 if it is not registered, as after it was cleared. */
+int tracegc_unregister_weak(void **link);
+
 /* Later versions only add fields at the end. Sizes count whole slots. */
 struct tracegc_stats {
     uint64_t cycles;  /* completed */
