@@ -35,6 +35,8 @@ const struct option_entry options_table[] = {
     {"leaks", OPTION_SWITCH, FIELD(leaks), "0|1", "end each process with a summary of its leaks"},
     {"verify", OPTION_SWITCH, FIELD(verify), "0|1",
      "check each cycle with a second marker, and poison what it reclaims"},
+    {"malloc", OPTION_CHOICE, FIELD(malloc), "keep|reclaim",
+     "what becomes of lost blocks from malloc in a program for libgc (default keep)"},
     {"log", OPTION_TEXT, FIELD(log), "FILE", "append messages to FILE in place of stderr"},
     {"log_cycles", OPTION_SWITCH, FIELD(log_cycles), "0|1", "log a line for each cycle"},
     {"record", OPTION_TEXT, FIELD(record), "DIR",

@@ -8,6 +8,8 @@ enum mode { MODE_COLLECT, MODE_AUDIT, MODE_OFF, MODE_SHELVE };
 /* Users ask for marking in a clone as "snapshot". In the source that word means the file alone. */
 enum marking { MARKING_AUTO, MARKING_STOP, MARKING_INCREMENTAL, MARKING_CLONE };
 enum rings { RINGS_IDLE, RINGS_TRUST };
+/* Of lost blocks from malloc(), in libtracegc-gc alone. */
+enum malloc_fate { MALLOC_KEEP, MALLOC_RECLAIM };
 
 /* A piece of the parsed text, which has no zero byte of its own at the end. */
 struct option_text {
@@ -20,6 +22,7 @@ struct options {
     enum marking marking;
     enum rings rings;
     struct option_text exclude;
+    enum malloc_fate malloc;
     size_t stress_bytes; /* 0 for none */
     size_t limit_bytes;  /* 0 for none */
     size_t sample_bytes; /* the least mean between two samples: 0 for none, 1 for all */

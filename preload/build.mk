@@ -23,9 +23,11 @@ $(BUILD)/obj/library/requirements:
 	@mkdir -p $(@D) && touch $@
 
 # libgcc_s must precede libunwind, whose own _Unwind_* would take over the program's exceptions.
+link_library = ln -sf $(@F) $@.0 && \
+    $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F).0,-z,now,-z,nodelete,-z,defs \
+    -o $@ $(filter %.o,$^) -Wl,--no-as-needed -lgcc_s -lunwind-generic
+
 $(LIBRARY): $(LIBRARY_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(LIBRARY_SONAME),-z,now,-z,nodelete,-z,defs \
-	    -o $@ $^ -Wl,--no-as-needed -lgcc_s -lunwind-generic
-	ln -sf $(@F) $(@D)/$(LIBRARY_SONAME)
+	$(link_library)
 
 ALL += $(LIBRARY)

@@ -1,5 +1,6 @@
 #include "runtime/runtime.h"
 
+#include "base/arch.h"
 #include "base/print.h"
 #include "runtime/channel.h"
 #include "runtime/check.h"
@@ -46,6 +47,7 @@ void runtime_start(void (*interrupted)(ucontext_t *context))
     exclusions_set_names(instance.options.exclude.start, instance.options.exclude.length);
     if (instance.options.rings == RINGS_TRUST)
         rings_trust();
+    instance.process.memory.roots_are_writable = heap->types.malloc_is_manual;
     instance.collector.world = &instance.process.world;
     instance.collector.extra_locks[0] = &inspect_lock;
     instance.audit.witness = witness;
@@ -108,6 +110,23 @@ void runtime_before_closing_stderr(void)
 struct collector *runtime_collector(void)
 {
     return instance_has_heap() ? &instance.collector : NULL;
+}
+
+const struct options *runtime_options(void)
+{
+    return &instance.options;
+}
+
+bool runtime_job_is_awaited(void)
+{
+    return instance.process.requester;
+}
+
+void runtime_each_stack_pointer(void (*visit)(void *argument, uintptr_t sp), void *argument)
+{
+    const struct stopped_world *stopped = &instance.process.stopped;
+    for (size_t i = 0; i < stopped->threads.count; i++)
+        visit(argument, arch_context_sp(stopped->threads.items[i].context));
 }
 
 bool runtime_is_own_process(void)

@@ -16,6 +16,12 @@ void runtime_before_closing_stderr(void);
 
 /* NULL only if the address space has no room for a heap. */
 struct collector *runtime_collector(void);
+/* Once there is a collector. */
+const struct options *runtime_options(void);
+/* In a job: whether a thread of the program waits for all of it. */
+bool runtime_job_is_awaited(void);
+/* In a stop or in the clone. */
+void runtime_each_stack_pointer(void (*visit)(void *argument, uintptr_t sp), void *argument);
 
 /* False in a vfork child, and in the child of a fork that we did not see. */
 bool runtime_is_own_process(void);

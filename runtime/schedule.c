@@ -24,6 +24,8 @@
 static struct heap *const heap = &instance.heap;
 static struct statistics *const statistics = &instance.collector.statistics;
 
+struct schedule_client schedule_client;
+
 static _Atomic unsigned pauses;
 static _Atomic bool clones_forbidden;
 
@@ -51,8 +53,9 @@ static void set_pace(struct pace pace)
     heap->reserve_bytes = pace.reserve_bytes;
     heap->modes.leak_from_bytes = pace.trigger_bytes - pace.growth_bytes;
     heap->modes.cycles++;
+    bool leaks = pace.fruitful && !heap->types.malloc_is_manual;
     heap->modes.scrubbing = instance_always_scrubs() ? SCRUB_ALWAYS
-                            : pace.fruitful          ? SCRUB_FOR_A_LEAK
+                            : leaks                  ? SCRUB_FOR_A_LEAK
                                                      : SCRUB_SPARINGLY;
 }
 
@@ -62,6 +65,7 @@ static struct situation situation_for(enum cause cause)
         .cause = cause,
         .wished = instance.collector.audit ? MARKING_STOP : instance.options.marking,
         .single_threaded = glibc_is_single_threaded(),
+        .has_weak_links = instance.collector.has_links,
         .used_bytes = heap_used_bytes(heap),
         .footprint_bytes = heap_footprint_bytes(heap),
         .wished_limit_bytes = instance.options.limit_bytes,
@@ -183,7 +187,9 @@ static void run_cycle(void *argument)
             .reclaimed_bytes = result.swept.bytes + result.shelvable_bytes,
             .headroom = measure_headroom(live_bytes),
         };
-        set_pace(pace_after_cycle(current_pace(), outcome));
+        struct pace pace = pace_after_cycle(current_pace(), outcome);
+        set_pace(schedule_client.after_cycle ? schedule_client.after_cycle(&result, outcome, pace)
+                                             : pace);
         pulse_after_cycle(&result, began_ns);
     }
     /* The helpers' stacks came out of the spare too. */
@@ -200,6 +206,8 @@ static void start_cycle(enum cause cause, size_t request_bytes)
     if (pauses || instance.options.mode == MODE_OFF)
         return;
     enum marking marking = method_choose(situation_for(cause));
+    if (schedule_client.before_cycle && !(marking = schedule_client.before_cycle(cause, marking)))
+        return;
     size_t due_bytes = request_bytes ? heap_used_bytes(heap) + request_bytes : 0;
     /* No thread waits for the disk, unless it may be the one that cannot be stopped. */
     bool writes =

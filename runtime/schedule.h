@@ -2,10 +2,20 @@
  * of the driver's, and records what came of it. */
 #pragma once
 
-#include "base/world.h"
+#include "collector/cycle.h"
 #include "collector/policy/pace.h"
 
 #include <stdatomic.h>
+
+/* How a language's runtime has its say. Either may be NULL. Set them before schedule_start(). */
+struct schedule_client {
+    /* On the thread that is about to start a cycle: its method, or MARKING_AUTO for no cycle. */
+    enum marking (*before_cycle)(enum cause cause, enum marking chosen);
+    /* In the job, unless it was cancelled: the pace from now on. */
+    struct pace (*after_cycle)(const struct cycle_result *result, struct cycle_outcome outcome,
+                               struct pace proposed);
+};
+extern __attribute__((visibility("hidden"))) struct schedule_client schedule_client;
 
 /* From the constructor. */
 void schedule_start(void);

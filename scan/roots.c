@@ -10,6 +10,8 @@
 #include "scan/memory/written.h"
 #include "scan/threads/stacks.h"
 
+#include <sys/mman.h>
+
 /* The linker's: the two ends of this library. */
 extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[];
 
@@ -115,7 +117,9 @@ static void each_mapping(struct listing *listing, const struct mappings *mapping
     for (size_t i = 0; i < mappings->list.count; i++) {
         const struct mapping *mapping = &mappings->list.items[i];
         struct range rest = mapping->range;
-        if (!is_listed(mapping, listing->scope))
+        bool is_read_only = mapping->kind != MAPPING_UNKNOWN && !(mapping->protection & PROT_WRITE);
+        if ((is_read_only && listing->memory->roots_are_writable) ||
+            !is_listed(mapping, listing->scope))
             continue;
         pools_visit_copies(listing->memory, mapping, listing->visit, listing->argument);
         for (; claim < last && claim->range.start < rest.end; claim++) {
@@ -159,7 +163,8 @@ void roots_each(struct memory *memory, const struct stopped_world *stopped, enum
     if (scope == ROOTS_ALL && memory->pagemap < 0 && mappings->from_proc)
         world_fail(world, memory_survey(memory, true));
     if (scope != ROOTS_CLONED && !world_failure(world)) {
-        world_fail(world, kernel_roots_each(stopped, mappings, visit, argument));
+        if (!memory->roots_are_writable)
+            world_fail(world, kernel_roots_each(stopped, mappings, visit, argument));
         each_register(&listing, stopped);
     }
     gather_claims(memory, stopped, scope != ROOTS_NOT_CLONED);

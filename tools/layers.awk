@@ -19,6 +19,7 @@ BEGIN {
     below["runtime"] = "inspect collector/precise"
     below["runtime/calls"] = "runtime"
     below["preload"] = "runtime/calls"
+    below["gc"] = "runtime"
     below["report"] = "format"
     for (folder in below)
         if (leads(below, folder, folder))

@@ -30,6 +30,8 @@ struct memory {
     bool (*is_shelved)(uintptr_t address);
     bool (*read_shelved)(struct range range, bytes_fn *visit, void *argument);
     enum memory_state state;
+    /* The program is known to keep no pointers in the kernel, or in memory that it cannot write. */
+    bool roots_are_writable;
 
     /* As of the latest stop. */
     int stopped_tid;     /* any thread that has the program's descriptors, or 0 */
