@@ -2,9 +2,9 @@
 # rest by relative paths, so the installed tree can be moved.
 PREFIX ?= /usr/local
 SOVERSION := 0
-SHARED_LIBRARIES := libtracegc libtracegc-precise
+SHARED_LIBRARIES := libtracegc libtracegc-gc libtracegc-precise
 MAN_PAGES := $(addprefix $(BUILD)/man/,tracegc.1 tracegc.3 tracegc-precise.3 tracegc.7)
-PC_FILES := $(addprefix $(BUILD)/pkgconfig/,tracegc.pc tracegc-precise.pc)
+PC_FILES := $(addprefix $(BUILD)/pkgconfig/,tracegc.pc tracegc-gc.pc tracegc-precise.pc)
 
 $(BUILD)/pkgconfig/%.pc: packaging/%.pc.in include/tracegc/version.h
 	@mkdir -p $(@D)
@@ -18,7 +18,8 @@ $(BUILD)/man/tracegc.3: include/tracegc/tracegc.h
 $(BUILD)/man/tracegc-precise.3: SUMMARY := a copying heap for interpreters
 $(BUILD)/man/tracegc-precise.3: docs/precise.md
 $(BUILD)/man/tracegc.7: SUMMARY := a malloc that reclaims what the program has lost
-$(BUILD)/man/tracegc.7: docs/operating.md docs/options.md docs/shelf.md docs/safety.md docs/platforms.md
+$(BUILD)/man/tracegc.7: docs/operating.md docs/options.md docs/shelf.md docs/safety.md docs/platforms.md \
+    docs/libgc.md
 $(MAN_PAGES): packaging/man.awk include/tracegc/version.h
 	@mkdir -p $(@D)
 	awk -f packaging/man.awk -v page=$(@F) -v summary='$(SUMMARY)' -v version=$(VERSION) \

@@ -15,6 +15,7 @@
 #include "report/support/memory.h"
 #include "report/support/random.h"
 #include "report/support/text.h"
+#include "report/support/text.h"
 
 /* LD_PRELOAD has no quoting: it splits at the first two, and expands what follows the third. */
 #define LOADER_SPECIALS " :$"
@@ -98,11 +99,39 @@ static void preload(const char *built, const char *installed)
     free(library);
 }
 
-void launch_prepare(const char *settings)
+bool launch_names_library(const char *name)
 {
-    preload("libtracegc.so", "libtracegc.so.0");
+    return strstr(name, "libtracegc.so") || strstr(name, "libtracegc-gc.so");
+}
+
+/* An outer command may have preloaded either library, and a process can have only one. */
+static void drop_inherited_library(void)
+{
+    const char *inherited = getenv("LD_PRELOAD");
+    char *list = memory_format("%s", inherited ? inherited : "");
+    unsetenv("LD_PRELOAD");
+    for (char *rest = list, *path; (path = strsep(&rest, " :"));)
+        if (!launch_names_library(text_base_name(path)))
+            set_list("LD_PRELOAD", getenv("LD_PRELOAD"), path);
+    free(list);
+}
+
+static void prepare(const char *built, const char *installed, const char *settings)
+{
+    drop_inherited_library();
+    preload(built, installed);
     if (settings)
         set_list("TRACEGC_OPTIONS", getenv("TRACEGC_OPTIONS"), settings);
+}
+
+void launch_prepare(const char *settings)
+{
+    prepare("libtracegc.so", "libtracegc.so.0", settings);
+}
+
+void launch_prepare_for_libgc(const char *settings)
+{
+    prepare("libtracegc-gc.so", "libtracegc-gc.so.0", settings);
 }
 
 void launch_trace_descriptors(void)

@@ -5,6 +5,11 @@
 
 /* Puts the library and its settings, which may be null, in our environment. Dies on failure. */
 void launch_prepare(const char *settings);
+/* The same with the library that stands in for libgc. */
+void launch_prepare_for_libgc(const char *settings);
+
+/* Whether a file's name or a soname is that of either. */
+bool launch_names_library(const char *name);
 
 /* After that: adds the library that reports where descriptors are opened. */
 void launch_trace_descriptors(void);

@@ -11,9 +11,8 @@
 #include <unistd.h>
 
 #include "format/channel_protocol.h"
+#include "report/process/launch.h"
 #include "report/support/text.h"
-
-#define LIBRARY_NAME "libtracegc.so"
 
 enum { NEWBORN_MS = 50, STAT_PARENT = 4, STAT_START_TICKS = 22 };
 
@@ -112,7 +111,7 @@ static bool has_our_soname(Elf *elf)
             const char *name =
                 entry.d_tag == DT_SONAME ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
             if (name)
-                return strncmp(name, LIBRARY_NAME, strlen(LIBRARY_NAME)) == 0;
+                return launch_names_library(name);
         }
     }
     return false;
@@ -136,11 +135,11 @@ static bool is_renamed_library(const struct presence *presence, const char *mapp
     return ours;
 }
 
-/* Gives the path of the first mapped file that has the text in it, or null. With `as_library`, it
- * must be code, and may be our library under any name. */
-static int search_maps(const struct presence *presence, const char *text, bool as_library,
-                       char **found)
+/* Gives the path of the first mapped file that has the text in it, or null. With no text, it must
+ * be the code of either library of ours, under any name. */
+static int search_maps(const struct presence *presence, const char *text, char **found)
 {
+    bool as_library = !text;
     *found = NULL;
     FILE *maps = presence_open(presence->pid, presence->thread, "maps");
     if (!maps)
@@ -151,8 +150,9 @@ static int search_maps(const struct presence *presence, const char *text, bool a
         const char *permissions = strchr(line, ' '), *path = strchr(line, '/');
         if (!permissions || !path || (as_library && !after(permissions, " r-xp")))
             continue;
-        if (as_library ? strstr(text_base_name(path), text) || is_renamed_library(presence, path)
-                       : strstr(path, text) != NULL)
+        if (as_library
+                ? launch_names_library(text_base_name(path)) || is_renamed_library(presence, path)
+                : strstr(path, text) != NULL)
             *found = memory_checked(strndup(path, strcspn(path, "\n")));
     }
     free(line);
@@ -163,7 +163,7 @@ static int search_maps(const struct presence *presence, const char *text, bool a
 int presence_find_library(const struct presence *presence, bool *found)
 {
     char *path;
-    int error = search_maps(presence, LIBRARY_NAME, true, &path);
+    int error = search_maps(presence, NULL, &path);
     *found = path;
     free(path);
     return error;
@@ -174,7 +174,7 @@ char *presence_mapped_file(pid_t pid, const char *text)
     struct presence presence;
     char *path = NULL;
     if (presence_read(&presence, pid) == 0)
-        search_maps(&presence, text, false, &path);
+        search_maps(&presence, text, &path);
     return path;
 }
 
