@@ -1,6 +1,7 @@
 #include "format/options.h"
 
 #include "base/glibc.h"
+#include "base/os.h"
 #include "base/print.h"
 
 #include <limits.h>
@@ -219,8 +220,13 @@ static void print_help(void)
 static NOINLINE void open_log(struct option_text name)
 {
     char path[PATH_MAX];
-    memcpy(path, name.start, name.length);
-    path[name.length] = '\0';
+    const char *mark = memmem(name.start, name.length, "%p", 2);
+    size_t length = mark ? (size_t)(mark - name.start) : name.length;
+    memcpy(path, name.start, length);
+    path[length] = '\0';
+    if (mark)
+        print_format(path + length, sizeof path - length, "%d%.*s", os_pid(),
+                     (int)(name.length - length - 2), mark + 2);
     long result = print_to_file(path);
     if (result < 0)
         print_line("ignoring option 'log=%.*s': %s", QUOTED_BYTES, path,

@@ -175,7 +175,8 @@ claim_every_output_name_takes_the_pid() {
     exits 0 tracegc check "${flags[@]}" -- sh -c 'echo $$'
     [[ $(compgen -G "*.$(<out)" | wc -l) == 10 ]]
     exits 0 tracegc top --json 'top.%p' "$here/files/version1.snapshot"
-    [[ -s top.42 ]]
+    exits 0 tracegc run --stats --log 'log.%p' -- sh -c 'echo $$'
+    [[ -s top.42 && -s log.$(<out) ]]
 }
 
 claim_sarif_blames_the_projects_own_line() {
