@@ -142,11 +142,18 @@ uintptr_t elf_dynamic(const struct link_map *map, long tag)
     return 0;
 }
 
-/* The loader relocates these entries only where the dynamic section is writable. */
+static size_t distance(uintptr_t a, uintptr_t b)
+{
+    return min_size(a - b, b - a);
+}
+
+/* The loader relocates these entries only where the dynamic section is writable. The right address
+ * is the one near that section: gVisor's vDSO is linked far above where it lies. */
 const void *elf_table(const struct link_map *map, long tag)
 {
-    uintptr_t value = elf_dynamic(map, tag);
-    return (const void *)(value && value < map->l_addr ? value + map->l_addr : value);
+    uintptr_t value = elf_dynamic(map, tag), moved = value + map->l_addr,
+              near = (uintptr_t)map->l_ld;
+    return (const void *)(value && distance(moved, near) < distance(value, near) ? moved : value);
 }
 
 struct gnu_hash {

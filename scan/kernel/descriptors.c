@@ -163,8 +163,7 @@ reason descriptors_survey(struct descriptors *descriptors, size_t table_size)
     descriptors->open.count = descriptors->anonymous.count = 0;
     descriptors->unix_sockets.count = descriptors->inet_sockets.count = 0;
     descriptors->pipes.count = descriptors->message_queues.count = 0;
-    /* No real table has another size, so that would be a count of the open ones. */
-    if ((!table_size || table_size % SMALLEST_TABLE) && !(table_size = probe_table_size()))
+    if (!table_size && !(table_size = probe_table_size()))
         return refused;
 
     reason why = NULL;

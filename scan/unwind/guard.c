@@ -67,7 +67,7 @@ static int guarded_unlock(pthread_mutex_t *mutex)
     return result;
 }
 
-/* libc's would unblock the stop signal. */
+/* libc's would unblock the stop signal. Version 1.8 uses the call for threads. */
 static int guarded_mask(int how, const sigset_t *mask, sigset_t *old)
 {
     return guarded ? 0 : sigprocmask(how, mask, old);
@@ -89,9 +89,13 @@ static const struct {
     const char *name;
     void *function;
 } stand_ins[] = {
-    {"calloc", (void *)guarded_calloc},           {"malloc", (void *)guarded_malloc},
-    {"pthread_mutex_lock", (void *)guarded_lock}, {"pthread_mutex_unlock", (void *)guarded_unlock},
-    {"sigprocmask", (void *)guarded_mask},        {"pipe2", (void *)guarded_pipe},
+    {"calloc", (void *)guarded_calloc},
+    {"malloc", (void *)guarded_malloc},
+    {"pthread_mutex_lock", (void *)guarded_lock},
+    {"pthread_mutex_unlock", (void *)guarded_unlock},
+    {"sigprocmask", (void *)guarded_mask},
+    {"pthread_sigmask", (void *)guarded_mask},
+    {"pipe2", (void *)guarded_pipe},
     {"mincore", (void *)guarded_mincore},
 };
 
