@@ -213,7 +213,7 @@ static _Noreturn void die_empty_handed(const struct service *service, const char
     if (tree)
         message_die(STATUS_FAILED, "neither process %s nor any descendant has libtracegc.so loaded",
                     target);
-    sources_die(target, "no record is in this folder: the option record=DIR makes them");
+    sources_die(target, "no record is in this directory: the option record=DIR makes them");
 }
 
 void sources_gather(struct gathering *gathering, const char *target, bool tree)

@@ -5,11 +5,15 @@
 
 #include "report/support/text.h"
 
-static void *entry_for(struct table *table, uint64_t number, const char *text, size_t bytes,
-                       bool *added)
+/* The place of that key's item in a list that has `count` of them: `count` itself if it is new. */
+static size_t place_for(struct table *places, uint64_t number, const char *text, size_t count)
 {
     uint64_t key[] = {number, (uintptr_t)text};
-    return table_get(table, key, sizeof key, bytes, added);
+    bool added;
+    size_t *place = table_get(places, key, sizeof key, sizeof *place, &added);
+    if (added)
+        *place = count;
+    return *place;
 }
 
 kind_list kinds_of(const struct service *service)
@@ -17,22 +21,19 @@ kind_list kinds_of(const struct service *service)
     struct table present = {0}, places = {0};
     for (size_t i = 0; i < service->members.count; i++) {
         const struct process *process = &service->members.items[i].snapshot.process;
-        *(bool *)entry_for(&present, process->pid, process->executable, sizeof(bool), NULL) = true;
+        place_for(&present, process->pid, process->executable, 0);
     }
     kind_list kinds = {0};
     for (size_t i = 0; i < service->members.count; i++) {
         const struct process *process = &service->members.items[i].snapshot.process;
-        bool added, is_worker = *(bool *)entry_for(&present, process->parent_pid,
-                                                   process->executable, sizeof(bool), NULL);
-        size_t *place = entry_for(&places, is_worker, process->executable, sizeof *place, &added);
-        if (added) {
-            *place = kinds.count;
-            ARRAY_APPEND(kinds,
-                         (struct kind){text_format("%s%s", text_base_name(process->executable),
-                                                   is_worker ? " workers" : ""),
-                                       {.is_recorded = service->is_recorded}});
-        }
-        ARRAY_APPEND(kinds.items[*place].service.members, service->members.items[i]);
+        uint64_t parent[] = {process->parent_pid, (uintptr_t)process->executable};
+        bool is_worker = table_find(&present, parent, sizeof parent);
+        const char *name =
+            text_format("%s%s", text_base_name(process->executable), is_worker ? " workers" : "");
+        size_t place = place_for(&places, is_worker, process->executable, kinds.count);
+        if (place >= kinds.count)
+            ARRAY_APPEND(kinds, (struct kind){name, {.is_recorded = service->is_recorded}});
+        ARRAY_APPEND(kinds.items[place].service.members, service->members.items[i]);
     }
     table_free(&present);
     table_free(&places);
@@ -72,27 +73,22 @@ static void merge_statistic(struct snapshot *merged, const struct service *servi
 
 static void merge_stalls(struct snapshot *merged, struct table *places, struct stall_bucket bucket)
 {
-    bool added;
-    size_t *place = entry_for(places, bucket.from_ns, NULL, sizeof *place, &added);
-    if (added) {
-        *place = merged->stalls.count;
+    size_t place = place_for(places, bucket.from_ns, NULL, merged->stalls.count);
+    if (place < merged->stalls.count)
+        merged->stalls.items[place].count += bucket.count;
+    else
         ARRAY_APPEND(merged->stalls, bucket);
-    } else {
-        merged->stalls.items[*place].count += bucket.count;
-    }
 }
 
 static void merge_stand_down(struct snapshot *merged, struct table *places,
                              struct stand_down stand_down)
 {
-    bool added;
-    size_t *place = entry_for(places, stand_down.holds, stand_down.reason, sizeof *place, &added);
-    if (added) {
-        *place = merged->stand_downs.count;
+    size_t place =
+        place_for(places, stand_down.holds, stand_down.reason, merged->stand_downs.count);
+    if (place < merged->stand_downs.count)
+        merged->stand_downs.items[place].cycles += stand_down.cycles;
+    else
         ARRAY_APPEND(merged->stand_downs, stand_down);
-    } else {
-        merged->stand_downs.items[*place].cycles += stand_down.cycles;
-    }
 }
 
 static int compare_stalls(const void *left, const void *right)

@@ -40,12 +40,13 @@ static void add_exhibit(struct verdict *verdict, struct table *places, const str
     const void *key[] = {evidence.use, evidence.allocation, evidence.user};
     bool added;
     size_t *place = table_get(places, key, sizeof key, sizeof *place, &added);
-    if (added) {
+    if (added)
         *place = verdict->exhibits.count;
-        ARRAY_APPEND(verdict->exhibits, (struct exhibit){evidence, &member->snapshot.process, 1});
-    } else {
+    if (*place < verdict->exhibits.count) {
         verdict->exhibits.items[*place].evidence.count += evidence.count;
         verdict->exhibits.items[*place].process_count++;
+    } else {
+        ARRAY_APPEND(verdict->exhibits, (struct exhibit){evidence, &member->snapshot.process, 1});
     }
 }
 

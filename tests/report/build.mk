@@ -35,8 +35,8 @@ $(REPORT_TESTS)/fuzz_readers: \
 test-report-units: $(REPORT_TESTS)/units
 	$(EMULATOR) $<
 
-test-report-fuzz: $(REPORT_TESTS)/fuzz_readers
-	@rm -rf $<.corpus && mkdir $<.corpus
+test-report-fuzz: $(REPORT_TESTS)/fuzz_readers $(REPORT_TESTS)/synthesize
+	@rm -rf $<.corpus && mkdir $<.corpus && $(REPORT_TESTS)/synthesize summary >$<.corpus/summary
 	@if $< $(REPORT_FUZZ_LIMIT) -artifact_prefix=$<. $<.corpus tests/report/files 2>$<.log; then \
 	    echo "1 passed, 0 failed"; else tail -n 50 $<.log; echo "0 passed, 1 failed"; exit 1; fi
 

@@ -23,18 +23,23 @@ void sketch_record(struct sketch *sketch, uint32_t tag, const uint64_t *numbers,
         snapshot_put_string(&sketch->encoder, text);
 }
 
-struct sketch *sketch_start(uint64_t sample_bytes)
+struct sketch *sketch_start_with(uint64_t sample_bytes, uint64_t flags)
 {
     struct sketch *sketch = memory_zeroed(1, sizeof *sketch);
     sketch->fd = file_create_scratch();
     snapshot_encoder_start(&sketch->encoder, write_to_file, sketch);
-    SKETCH_RECORD(sketch, SNAPSHOT_PROCESS, "/nowhere/shop", SKETCH_THREAD, 1, 1000000000,
-                  sample_bytes == 1 ? SNAPSHOT_PROCESS_EXACT : 0, sample_bytes);
+    SKETCH_RECORD(sketch, SNAPSHOT_PROCESS, "/nowhere/shop", SKETCH_THREAD, 1, 1000000000, flags,
+                  sample_bytes);
     snapshot_put_string(&sketch->encoder, "shop --open");
     SKETCH_RECORD(sketch, SNAPSHOT_MODULE, "\x12\x34\x56\x78", MODULE, SNAPSHOT_MODULE_EXECUTABLE,
                   CODE_START, MODULE_END, CODE_START);
     snapshot_put_string(&sketch->encoder, "/nowhere/shop");
     return sketch;
+}
+
+struct sketch *sketch_start(uint64_t sample_bytes)
+{
+    return sketch_start_with(sample_bytes, sample_bytes == 1 ? SNAPSHOT_PROCESS_EXACT : 0);
 }
 
 int sketch_finish(struct sketch *sketch)

@@ -12,6 +12,7 @@ struct sketch {
 
 /* An exact snapshot if `sample_bytes` is 1. */
 struct sketch *sketch_start(uint64_t sample_bytes);
+struct sketch *sketch_start_with(uint64_t sample_bytes, uint64_t flags);
 
 /* Returns the file, and frees the sketch. */
 int sketch_finish(struct sketch *sketch);

@@ -3,6 +3,7 @@
  *
  *   synthesize shop [NAME]       a record of every kind; NAME replaces the names of things
  *   synthesize stacks BLOCKS     lost blocks, each of another size and from another stack
+ *   synthesize summary           what a process keeps in its record
  *   synthesize SHAPE BLOCKS      list, scattered-list, tree, table, lru, global-array or random
  */
 #include <stdio.h>
@@ -82,6 +83,37 @@ static void put_stacks(struct sketch *sketch, uint64_t count)
     }
 }
 
+static void put_summary(struct sketch *sketch)
+{
+    static const char *const counters[] = {"resident_anonymous_bytes",
+                                           "resident_files_bytes",
+                                           "resident_shared_bytes",
+                                           "resident_heap_bytes",
+                                           "resident_own_bytes",
+                                           "resident_stacks_bytes",
+                                           "used_bytes",
+                                           "live_bytes",
+                                           "condemned_bytes",
+                                           "uptime_ns",
+                                           "allocated_bytes"};
+    put_statistics(sketch, NULL);
+    for (size_t i = 0; i < sizeof counters / sizeof *counters; i++) {
+        sketch_record(sketch, SNAPSHOT_COUNTER, NULL, 0, counters[i]);
+        snapshot_put_number(&sketch->encoder, (uint64_t)1 << (28 - i));
+    }
+    sketch_record(sketch, SNAPSHOT_SETTING, NULL, 0, "audit");
+    snapshot_put_string(&sketch->encoder, "no evidence");
+    for (uint64_t i = 0; i < 8; i++)
+        SKETCH_RECORD(sketch, SNAPSHOT_MOMENT, NULL, 500 * i, i << 24, i << 23, i << 22, i, i << 26,
+                      i << 25);
+    SKETCH_SITE(sketch, 1, 10, "xmalloc", "add_order", "main");
+    SKETCH_RECORD(sketch, SNAPSHOT_RECLAIMED, NULL, 1, 0, 4, 400, 40, 4000);
+    SKETCH_RECORD(sketch, SNAPSHOT_HELD, NULL, 1, 2, 200, 20, 2000);
+    sketch_record(sketch, SNAPSHOT_EVIDENCE, NULL, 0, "free");
+    for (int field = 0; field < 4; field++)
+        snapshot_put_number(&sketch->encoder, 1);
+}
+
 /* One cycle through all the blocks, in an order that defeats the processor's caches. */
 static uint32_t *scatter(uint64_t count, uint64_t *seed)
 {
@@ -127,13 +159,18 @@ int main(int count, char **arguments)
 {
     bool shop = count > 1 && strcmp(arguments[1], "shop") == 0;
     bool stacks = count == 3 && strcmp(arguments[1], "stacks") == 0;
-    struct sketch *sketch = sketch_start(shop || stacks ? 1 : 1 << 20);
-    if (shop)
+    bool summary = count == 2 && strcmp(arguments[1], "summary") == 0;
+    struct sketch *sketch =
+        summary ? sketch_start_with(1 << 20, SNAPSHOT_PROCESS_NO_GRAPH | SNAPSHOT_PROCESS_SUMMARY)
+                : sketch_start(shop || stacks ? 1 : 1 << 20);
+    if (summary)
+        put_summary(sketch);
+    else if (shop)
         put_shop(sketch, arguments[2]);
     else if (stacks)
         put_stacks(sketch, strtoull(arguments[2], NULL, 10));
     else if (count != 3 || !put_shape(sketch, arguments[1], strtoull(arguments[2], NULL, 10)))
-        message_die(STATUS_USAGE, "usage: synthesize shop [NAME] | SHAPE BLOCKS");
+        message_die(STATUS_USAGE, "usage: synthesize shop [NAME] | summary | SHAPE BLOCKS");
     int fd = sketch_finish(sketch);
     static char buffer[1 << 16];
     lseek(fd, 0, SEEK_SET);

@@ -104,7 +104,7 @@ claim_a_cut_or_corrupt_record_gets_a_clear_error() {
     spoil 1100 31820 && refused damaged
     mkdir empty
     exits 1 tracegc stats empty
-    shows err 'no record is in this folder'
+    shows err 'no record is in this directory'
 }
 
 claim_a_program_outlives_the_loss_of_its_record() {
