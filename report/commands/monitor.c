@@ -43,7 +43,7 @@ static int write_health(const struct page *page, const struct service *service)
     if (health.condition != CONDITION_OK) {
         page_put(page, INK_BAD, "%s", health_name(health.condition));
         page_put(page, INK_PLAIN, ": %s\n", health.cause);
-        return STATUS_UNHEALTHY;
+        return health.condition == CONDITION_UNKNOWN ? STATUS_INCOMPLETE : STATUS_UNHEALTHY;
     }
     if (service->absentees.count > 0) {
         page_put(page, INK_WARNING, "unknown");

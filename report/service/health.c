@@ -29,6 +29,11 @@ static uint64_t in_heap(const struct moment *moment)
     return moment->heap_bytes;
 }
 
+static uint64_t in_memory(const struct moment *moment)
+{
+    return moment->anonymous_bytes;
+}
+
 static uint64_t live(const struct moment *moment)
 {
     return moment->live_bytes;
@@ -92,6 +97,19 @@ static struct health growing(const char *where, struct rise rise, const char *ad
                                        where, text_duration(rise.duration_ms * 1000000), advice)};
 }
 
+/* Its heap is meant to grow. What it keeps in RAM is not, once that has reached its limit. */
+static struct health health_of_shelf(const struct member *member)
+{
+    const char *trouble = service_setting(&member->snapshot, "shelf_trouble");
+    if (trouble)
+        return (struct health){CONDITION_STOOD_DOWN, text_format("cannot shelve: %s", trouble)};
+    struct rise rise = find_rise(member, in_memory, false);
+    if (rise.bytes && value_at(member, in_memory, UINT64_MAX) >
+                          snapshot_counter(&member->snapshot, "limit_bytes") + LEAST_RISE_BYTES)
+        return growing("in RAM", rise, ", in spite of the shelf");
+    return (struct health){CONDITION_OK, NULL};
+}
+
 struct health health_of(const struct member *member)
 {
     const struct snapshot *snapshot = &member->snapshot;
@@ -101,6 +119,10 @@ struct health health_of(const struct member *member)
         return (struct health){CONDITION_UNSAFE, "hides pointers, as its audit found"};
     if (reason)
         return (struct health){CONDITION_STOOD_DOWN, text_format("has stood down: %s", reason)};
+    if (service_counter(snapshot, "uptime_ns") == UNKNOWN)
+        return (struct health){CONDITION_UNKNOWN, "has an earlier library, which keeps no history"};
+    if (mode == text_from("shelve"))
+        return health_of_shelf(member);
     bool collects = mode == text_from("collect");
     struct rise rise = find_rise(member, in_heap, collects);
     if (rise.bytes)
@@ -143,6 +165,7 @@ bool health_needs_more_looks(const struct member *member)
 
 const char *health_name(enum condition condition)
 {
-    static const char *const names[CONDITION_COUNT] = {"ok", "growing", "stood-down", "unsafe"};
+    static const char *const names[CONDITION_COUNT] = {"ok", "unknown", "growing", "stood-down",
+                                                       "unsafe"};
     return names[condition];
 }

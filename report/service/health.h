@@ -6,6 +6,7 @@
 /* From best to worst. */
 enum condition {
     CONDITION_OK,
+    CONDITION_UNKNOWN,
     CONDITION_GROWING,
     CONDITION_STOOD_DOWN,
     CONDITION_UNSAFE,

@@ -31,6 +31,14 @@ claim_a_leak_that_is_reclaimed_is_healthy() {
     shows out '^ok'
 }
 
+claim_a_heap_that_grows_onto_the_shelf_is_healthy() {
+    start mode=shelve leak
+    soon answers '.statistics.uptime_ns > 1.5e9' stats "$pid"
+    answers '.statistics | has("shelf_trouble") | not' stats "$pid" || { echo "no shelf here" && exit 77; }
+    answers '.statistics.shelved_bytes > 16e6' stats "$pid"
+    exits 0 tracegc stats --health "$pid"
+}
+
 # turns_unhealthy PATTERN
 turns_unhealthy() {
     soon answers '.health.state != "ok"' stats --health "$pid"
