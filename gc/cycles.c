@@ -77,8 +77,8 @@ void cycles_start(struct collector *collector)
 
 void cycles_begin(void)
 {
-    schedule_trigger_bytes =
-        max_size(min_size(schedule_trigger_bytes, LEAST_GROWTH_BYTES), quiet_bytes());
+    pacing_trigger_bytes =
+        max_size(min_size(pacing_trigger_bytes, LEAST_GROWTH_BYTES), quiet_bytes());
 }
 
 bool cycles_leave_room(size_t bytes)
@@ -194,6 +194,6 @@ EXPORT int GC_expand_hp(size_t bytes)
     if (!cycles_leave_room(bytes) || bytes / CHUNK_BYTES >= heap->most_chunks)
         return false;
     usage_promise(bytes);
-    schedule_trigger_bytes = max_size(schedule_trigger_bytes, quiet_bytes());
+    pacing_trigger_bytes = max_size(pacing_trigger_bytes, quiet_bytes());
     return true;
 }

@@ -4,7 +4,7 @@
 #include "gc/interface.h"
 
 void cycles_start(struct collector *collector);
-/* After schedule_start(): sets when the first is due. */
+/* Once the runtime has started: sets when the first is due. */
 void cycles_begin(void);
 
 /* Whether the program's limit on the heap leaves room for this much more. */

@@ -49,7 +49,7 @@ static reason set_option(enum channel_request request, uint64_t value)
     if (request == CHANNEL_REQUEST_SET_SAMPLE)
         options->sample_bytes = value;
     else
-        schedule_repace();
+        pacing_restart(heap_used_bytes(&instance.heap));
     if (options->stats || options->log.length)
         print_event("options changed: mode=%s limit=%zu sample=%zu",
                     options_mode_name(options->mode), options->limit_bytes, options->sample_bytes);

@@ -69,7 +69,7 @@ void runtime_start(void (*interrupted)(ucontext_t *context))
     __cxa_atexit(runtime_finish, NULL, NULL);
     __cxa_at_quick_exit(runtime_finish, NULL);
     instance.pid = os_pid();
-    schedule_start();
+    pacing_restart(0);
     pulse_start();
     check_start();
     errno = saved_errno;

@@ -1,13 +1,10 @@
-/* Running cycles: it gathers the numbers for collector/policy/, starts what that decides as a job
- * of the driver's, and records what came of it. */
+/* Running cycles: it starts what the policy decides as a job of the driver's, has the program help
+ * or wait, and records what came of it. */
 #pragma once
 
-#include "collector/cycle.h"
-#include "collector/policy/pace.h"
+#include "runtime/pacing.h"
 
-#include <stdatomic.h>
-
-/* How a language's runtime has its say. Either may be NULL. Set them before schedule_start(). */
+/* How a language's runtime has its say. Either may be NULL. Set them before the runtime starts. */
 struct schedule_client {
     /* On the thread that is about to start a cycle: its method, or MARKING_AUTO for no cycle. */
     enum marking (*before_cycle)(enum cause cause, enum marking chosen);
@@ -17,30 +14,23 @@ struct schedule_client {
 };
 extern __attribute__((visibility("hidden"))) struct schedule_client schedule_client;
 
-/* From the constructor. */
-void schedule_start(void);
-
-/* The trigger of the pace in force. */
-extern __attribute__((visibility("hidden"))) _Atomic size_t schedule_trigger_bytes;
 void schedule_when_due(size_t request_bytes);
-void schedule_when_shrunk(void);
 
 /* Before each slow allocation: starts a cycle that is due, or helps one that has fallen behind. */
 static inline void schedule_poll(size_t used_bytes, size_t request_bytes)
 {
-    size_t trigger = atomic_load_explicit(&schedule_trigger_bytes, memory_order_relaxed);
+    size_t trigger = atomic_load_explicit(&pacing_trigger_bytes, memory_order_relaxed);
     if (UNLIKELY(used_bytes + request_bytes >= trigger))
         schedule_when_due(request_bytes);
     else if (UNLIKELY(used_bytes + 2 * PACE_LEAST_GROWTH_BYTES < trigger / 4))
-        schedule_when_shrunk();
+        pacing_follow_down();
 }
 
 /* A whole cycle, which the caller waits for. */
 void schedule_collect(void);
 /* The same from within a job. Returns NULL, or why none was tried. */
 reason schedule_collect_in_job(void);
-/* In a job, after the mode or the limit has changed. */
-void schedule_repace(void);
+
 /* Starts a cycle, once the one under way has ended. */
 void schedule_stress(void);
 
@@ -56,6 +46,3 @@ void schedule_resume(void);
 bool schedule_may_clone(void);
 /* No clone from now on: the program would see it. */
 void schedule_forbid_clones(void);
-
-/* The next cycle will have this much shared memory to read, so no thread should wait for it. */
-void schedule_expect_scan(size_t bytes);

@@ -11,7 +11,7 @@
  * every lock held, so that no thread is halfway through such a change. */
 enum heap_layout { LAYOUT_FREE, LAYOUT_HELD };
 
-/* Owner: runtime/schedule.c, as the pace says. Memory is zeroed between owners, so that old
+/* Owner: runtime/pacing.c, as the pace says. Memory is zeroed between owners, so that old
  * pointers hide no garbage: as far as collector/heap/scrub.h can afford, far more while cycles find
  * garbage, or all of it. It bears on how much garbage is found, never on safety, so it may change
  * at any time. */

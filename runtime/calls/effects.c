@@ -137,7 +137,7 @@ enum clone_kind effects_before_clone(uint64_t flags)
 static void before_mapping_shared(size_t bytes)
 {
     if (pools_before_mapping(bytes))
-        schedule_expect_scan(bytes);
+        pacing_expect_scan(bytes);
 }
 
 static void before_attaching(int segment)
