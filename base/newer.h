@@ -2,6 +2,8 @@
  * call that came since has the same number on every CPU. */
 #pragma once
 
+#include <features.h>
+#include <stddef.h>
 #include <sys/syscall.h>
 
 #ifndef SYS_io_uring_enter
@@ -25,6 +27,13 @@
 #endif
 #ifndef SYS_landlock_restrict_self
 #define SYS_landlock_restrict_self 446
+#endif
+
+#if !__GLIBC_PREREQ(2, 33)
+struct mallinfo2 {
+    size_t arena, ordblks, smblks, hblks, hblkhd, usmblks, fsmblks, uordblks, fordblks, keepcost;
+};
+__attribute__((visibility("default"))) struct mallinfo2 mallinfo2(void);
 #endif
 
 /* Flags, under names that no header will come to define. */

@@ -38,17 +38,22 @@ size_t os_page_bytes(void)
     return bytes;
 }
 
-uint64_t os_now_ns(void)
+uint64_t os_clock_ns(clockid_t clock)
 {
     struct timespec now = {0};
-    /* The fine clock may need a system call, or an instruction that strict seccomp turns off. */
-    bool fine = os_permits(SYS_clock_gettime, (const long[6]){CLOCK_MONOTONIC});
     /* Before glibc 2.31, the function crashes until libc's constructor has set these. */
     if (LIKELY(environ || program_invocation_name[0]))
-        clock_gettime(fine ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE, &now);
+        clock_gettime(clock, &now);
     else
-        os_call(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+        os_call(SYS_clock_gettime, clock, &now);
     return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
+uint64_t os_now_ns(void)
+{
+    /* The fine clock may need a system call, or an instruction that strict seccomp turns off. */
+    bool fine = os_permits(SYS_clock_gettime, (const long[6]){CLOCK_MONOTONIC});
+    return os_clock_ns(fine ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE);
 }
 
 int os_pid(void)

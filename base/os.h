@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #define OS_NO_DEADLINE UINT64_MAX
 
@@ -36,6 +37,8 @@ static inline struct range os_pages_within(struct range range)
     return (struct range){start, max_size(start, align_down(range.end, os_page_bytes()))};
 }
 
+/* Unlike clock_gettime(), safe in an allocation that comes before every constructor. */
+uint64_t os_clock_ns(clockid_t clock);
 /* CLOCK_MONOTONIC. */
 uint64_t os_now_ns(void);
 int os_pid(void);

@@ -137,8 +137,8 @@ static void put_time(struct text *text, struct timespec time)
 /* It comes last, since scripts know a line by its start. */
 static void put_stamp(struct text *text)
 {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    uint64_t now_ns = os_clock_ns(CLOCK_REALTIME_COARSE);
+    struct timespec now = {(time_t)(now_ns / SECOND_NS), (long)(now_ns % SECOND_NS)};
     put_string(text, " time=", SIZE_MAX);
     put_time(text, now);
     put_string(text, " pid=", SIZE_MAX);
@@ -198,7 +198,11 @@ void print_expect_lines(void)
 
 void print_keep_standard_error(void)
 {
-    if (log_path[0] || error_fd != STANDARD_ERROR)
+    /* A program that has confined itself, as xz does, may no longer reach the log. */
+    long log = log_path[0] ? open_log() : -1;
+    if (log >= 0)
+        os_close((int)log);
+    if (log >= 0 || error_fd != STANDARD_ERROR)
         return;
     long copy = os_call(SYS_fcntl, STANDARD_ERROR, F_DUPFD_CLOEXEC, OUT_OF_THE_WAY);
     if (copy >= 0)

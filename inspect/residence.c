@@ -1,12 +1,12 @@
 #include "inspect/residence.h"
 
+#include "base/glibc.h"
 #include "base/proc_text.h"
 #include "inspect/describe.h"
 #include "scan/memory/copy.h"
 #include "scan/threads/glibc_threads.h"
 
 #include <dirent.h>
-#include <sys/single_threaded.h>
 
 enum { STEP_PAGES = 4096, STATUS_BYTES = 8 << 10 };
 
@@ -106,8 +106,8 @@ void residence_describe(struct snapshot_encoder *encoder, const struct subject *
         add_range(&own, ranges[i]);
     add_first_stack(&stacks);
     /* A thread that ends may take its descriptor away while it is being read. */
-    stacks.unknown |=
-        !__libc_single_threaded && !(copy_is_atomic() && glibc_threads_each(add_thread, &stacks));
+    stacks.unknown |= !glibc_is_single_threaded() &&
+                      !(copy_is_atomic() && glibc_threads_each(add_thread, &stacks));
     describe_tally(encoder, "resident_heap_bytes", heap);
     describe_tally(encoder, "resident_own_bytes", own);
     describe_tally(encoder, "resident_stacks_bytes", stacks);

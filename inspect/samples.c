@@ -1,6 +1,7 @@
 #include "inspect/samples.h"
 
 #include "base/address_map.h"
+#include "base/os.h"
 #include "inspect/capture.h"
 #include "inspect/sampler.h"
 
@@ -148,12 +149,9 @@ struct sample samples_count(size_t least_bytes, size_t counted_bytes, size_t byt
 
 static size_t shorter_interval(struct lane *lane, size_t least_bytes)
 {
-    struct timespec now = {0};
     if (lane->sampler.mean_bytes <= least_bytes)
         return 0;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return sampler_reconsider(&lane->sampler, least_bytes,
-                              (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec);
+    return sampler_reconsider(&lane->sampler, least_bytes, os_clock_ns(CLOCK_MONOTONIC_COARSE));
 }
 
 bool samples_reconsider(size_t least_bytes, size_t counted_bytes)

@@ -10,13 +10,6 @@
 #include <malloc.h>
 #include <stdio.h>
 
-#if !__GLIBC_PREREQ(2, 33)
-struct mallinfo2 {
-    size_t arena, ordblks, smblks, hblks, hblkhd, usmblks, fsmblks, uordblks, fordblks, keepcost;
-};
-EXPORT struct mallinfo2 mallinfo2(void);
-#endif
-
 /* The heap or NULL, without the thread's own cache, whose free slots would count as used. */
 static struct heap *drained_heap(void)
 {

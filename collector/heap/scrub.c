@@ -1,6 +1,6 @@
 #include "collector/heap/scrub.h"
 
-#include <time.h>
+#include "base/os.h"
 
 enum {
     /* What a trip down free's slow path costs, in bytes of zeroing. */
@@ -14,16 +14,10 @@ enum {
     RARE_TIMES = 3,
 };
 
-static uint64_t coarse_now_ns(void)
-{
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
-}
-
 struct scrub_credit scrub_open_credit(bool is_first)
 {
-    return (struct scrub_credit){.bytes = is_first ? MOST_BYTES : 0, coarse_now_ns()};
+    return (struct scrub_credit){.bytes = is_first ? MOST_BYTES : 0,
+                                 os_clock_ns(CLOCK_MONOTONIC_COARSE)};
 }
 
 static void add(struct scrub_credit *credit, size_t bytes, size_t most_bytes)
@@ -33,7 +27,7 @@ static void add(struct scrub_credit *credit, size_t bytes, size_t most_bytes)
 
 void scrub_earn(const struct heap *heap, struct scrub_credit *credit, size_t grown_bytes)
 {
-    uint64_t now_ns = coarse_now_ns();
+    uint64_t now_ns = os_clock_ns(CLOCK_MONOTONIC_COARSE);
     size_t used = heap_used_bytes(heap);
     add(credit,
         size_beyond(now_ns, credit->earned_at_ns) / NS_PER_BYTE +

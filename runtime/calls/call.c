@@ -24,20 +24,13 @@ static bool has_timeout(const struct call *call)
     return call->shape.timing == MILLISECONDS ? (int)timeout > 0 : timeout != 0;
 }
 
-static uint64_t read_clock_ns(clockid_t clock)
-{
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
-}
-
 /* A relative sleep on the real-time clock ignores its being set. */
 static uint64_t now_ns(const struct call *call)
 {
     clockid_t clock = (clockid_t)call->made.arguments[0];
     if (call->made.number != SYS_clock_nanosleep || clock == CLOCK_REALTIME)
         return os_now_ns();
-    uint64_t now = read_clock_ns(clock);
+    uint64_t now = os_clock_ns(clock);
     errno = call->saved_errno;
     return now;
 }
@@ -67,7 +60,7 @@ void call_begin(struct call *call)
     call->saved_errno = errno;
     if (shape.timing == BY_DESCRIPTOR) {
         /* Sockets and terminals count their timeouts in ticks too, and this clock is cheaper. */
-        call->began_ns = read_clock_ns(CLOCK_MONOTONIC_COARSE);
+        call->began_ns = os_clock_ns(CLOCK_MONOTONIC_COARSE);
         if (call->made.number == SYS_recvmsg && call->made.arguments[2] & MSG_WAITALL) {
             const struct msghdr *message = pointer_at(call, 2);
             call->saved.control_bytes = message ? message->msg_controllen : 0;
