@@ -16,6 +16,7 @@ enum { TIME_SHARE = 400, QUOTED_BYTES = 100 };
 /* A process that ends sooner, with no cycle, has nothing to add as it does. */
 #define SHORT_LIFE_NS (200 * MS_NS)
 #define SMALL_HEAP_BYTES (4 * MIB)
+#define LITTLE_LOSS_BYTES MIB
 
 static _Atomic bool recording;
 static bool is_forked, has_seats;
@@ -163,7 +164,7 @@ static bool has_nothing_to_tell(void)
     const struct statistics *statistics = &instance.collector.statistics;
     bool is_audited = instance.collector.audit && (statistics->cycles || instance.audit.freed ||
                                                    history_count_allocated(0) > SMALL_HEAP_BYTES);
-    return !statistics->reclaimed_bytes && !statistics->shelved_bytes && !statistics->skipped &&
+    return statistics->reclaimed_bytes + statistics->shelved_bytes < LITTLE_LOSS_BYTES &&
            !is_audited;
 }
 
@@ -185,7 +186,8 @@ void recorder_finish(void)
 {
     if (!recording || !instance_is_own_process() || sandbox_check_caller())
         return;
-    bool is_quiet = has_nothing_to_tell() && !instance.collector.statistics.cycles;
+    const struct statistics *statistics = &instance.collector.statistics;
+    bool is_quiet = has_nothing_to_tell() && !statistics->cycles && !statistics->skipped;
     if (is_quiet && !record_file_is_open())
         return;
     if (!is_quiet || is_forked || os_now_ns() > start_ns + SHORT_LIFE_NS) {

@@ -56,7 +56,7 @@ static struct row *shared_row(struct retention *retention, const struct holder *
     struct row *row = get_row(retention, retention->top, ROW_SHARED, likeness);
     if (!row->name) {
         row->name =
-            text_format(sharing.with_more ? "shared by %s, %s and others" : "shared by %s and %s",
+            text_format(sharing.with_more ? "%s, %s and others (shared)" : "%s and %s (shared)",
                         holder->name, sharing.holder->name);
         row->lasting_name = holder->lasting_name;
         row->sharer = sharing.holder->lasting_name;

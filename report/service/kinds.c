@@ -100,7 +100,11 @@ static int compare_stalls(const void *left, const void *right)
 struct snapshot kinds_merge(const struct service *service)
 {
     const struct snapshot *first = &service->members.items[0].snapshot;
-    struct snapshot merged = {.fd = -1, .process = first->process};
+    size_t leader = 0;
+    while (leader + 1 < service->members.count &&
+           service->members.items[leader].life == LIFE_REPLACED)
+        leader++;
+    struct snapshot merged = {.fd = -1, .process = service->members.items[leader].snapshot.process};
     struct table places = {0};
     for (size_t i = 0; i < first->statistics.count; i++)
         merge_statistic(&merged, service, first->statistics.items[i]);

@@ -15,6 +15,7 @@ typedef ARRAY(struct kind) kind_list;
 kind_list kinds_of(const struct service *service);
 void kinds_free(kind_list *kinds);
 
-/* The statistics, stalls, stand-downs and precise heaps of all the members as one, with the first
- * member's process. A counter that any lacks is left out. Free it with snapshot_free. */
+/* The statistics, stalls, stand-downs and precise heaps of all the members as one, with the process
+ * of the first that was not replaced by an exec. A counter that any lacks is left out. Free it with
+ * snapshot_free. */
 struct snapshot kinds_merge(const struct service *service);

@@ -69,7 +69,7 @@ claim_workers_forked_without_rights_are_on_record_or_counted() {
 claim_children_that_end_well_leave_no_files() {
     exits 0 tracegc run --record records -- resident short-children
     exits 0 tracegc stats --json - records
-    holds out '[.processes[] | select(.statistics.reclaimed_bytes == 0) | .life] == ["exited"]'
+    holds out '[.processes[].life] == ["exited"]'
 }
 
 # refused PATTERN: the file `bad.record` gets that error, alone and beside a good one.
