@@ -94,7 +94,9 @@ void steering_reconsider(struct collector *collector)
     }
     for (size_t i = 0; i < CACHED_CLASS_COUNT; i++) {
         figures[i].earlier_stranded_bytes = stranded_before[i];
-        any_class |= steered_classes[i] = shelving_steers(figures[i]);
+        bool steers = shelving_steers(figures[i]);
+        steered_classes[i] = steers;
+        any_class |= steers;
         stranded_before[i] = figures[i].stranded_bytes;
     }
     if (any_site && any_class && !lane)

@@ -12,11 +12,6 @@ const char extents_kernel_writes[] =
     "the program may use io_uring, kernel AIO or a device, which write even in a stop";
 static const char no_proc[] = "/proc does not show the mappings";
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* A flag that is not listed may be one that a mapped file would lack, or that forbids the disk. */
 static bool are_plain(const char *flags)
 {
@@ -49,7 +44,7 @@ static void parse_line(struct listing *listing, const char *line)
                                       .plain = mapping.protection == (PROT_READ | PROT_WRITE)};
     } else if (!range_bytes(extent->range)) {
         return;
-    } else if (starts_with(line, "VmFlags:")) {
+    } else if (proc_text_starts(line, "VmFlags:")) {
         extent->plain &= are_plain(line + strlen("VmFlags:"));
         listing->visit(listing->argument, extent);
     } else if (proc_text_field(line, "Rss:", 10, &number)) {
@@ -147,8 +142,8 @@ static bool has_pinned_pages(void)
 /* The kernel's own pages, and the counters of a profiler, take no addresses from the program. */
 static bool may_write_anywhere(const struct mapping *mapping)
 {
-    return mapping->kind == MAPPING_DEVICE && !starts_with(mapping->name, "[v") &&
-           !starts_with(mapping->name, "anon_inode:[perf_event]");
+    return mapping->kind == MAPPING_DEVICE && !proc_text_starts(mapping->name, "[v") &&
+           !proc_text_starts(mapping->name, "anon_inode:[perf_event]");
 }
 
 reason extents_each_restless(const struct memory *memory, range_fn *visit, void *argument)

@@ -39,6 +39,7 @@ static inline void *stock_at(int id)
 /* Blocks of a page or more start on one. */
 NOINLINE static void make_stock(size_t total_bytes, size_t block_bytes)
 {
+    REQUIRE(block_bytes > 0);
     stock.block_bytes = block_bytes;
     stock.count = (int)(total_bytes / block_bytes);
     REQUIRE(stock.count <= MOST_STOCK);
