@@ -49,7 +49,7 @@ static struct system_call *clean_mask(struct system_call *call, unsigned positio
 
 static long install_action(struct system_call *call, attempt_fn *attempt)
 {
-    struct arch_sigaction ours, *old = (void *)call->arguments[2];
+    struct arch_sigaction ours = {0}, *old = (void *)call->arguments[2];
     if (call->arguments[1]) {
         ours = *(const struct arch_sigaction *)call->arguments[1];
         ours.handler = (void *)handlers_wrap((void *)ours.handler);
@@ -57,7 +57,7 @@ static long install_action(struct system_call *call, attempt_fn *attempt)
         call->arguments[1] = (long)&ours;
     }
     long result = attempt(call);
-    if (result == 0 && call->arguments[1])
+    if (result == 0)
         handlers_installed(ours.flags);
     if (result == 0 && old)
         old->handler = (void *)handlers_unwrap((void *)old->handler);

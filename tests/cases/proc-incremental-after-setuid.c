@@ -6,7 +6,8 @@
 static bool marks_incrementally(void)
 {
     collect();
-    return statistics().marking && strcmp(statistics().marking, "incremental") == 0;
+    const char *marking = statistics().marking;
+    return marking && strcmp(marking, "incremental") == 0;
 }
 
 int main(int count, char **arguments)

@@ -22,7 +22,8 @@ int main(int count, char **arguments)
     fill((slot *)region);
 
     memset(region, 0, PAGE);
-    REQUIRE(!exclude || (unexclude(region, PAGE) == 0 && unexclude(region, PAGE) == -1));
+    REQUIRE(!exclude || unexclude(region, PAGE) == 0);
+    REQUIRE(!exclude || unexclude(region, PAGE) == -1);
     make_blocks((slot *)region, BLOCKS);
     churn();
     check_blocks((slot *)region, BLOCKS);

@@ -16,7 +16,7 @@ static struct {
 static inline void *map_ring(size_t size, off_t part)
 {
     void *region = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, part);
-    REQUIRE(region != MAP_FAILED);
+    REQUIRE(region && region != MAP_FAILED);
     return region;
 }
 
@@ -32,6 +32,7 @@ static inline void open_ring(void)
 
 NOINLINE static void submit(struct io_uring_sqe request)
 {
+    REQUIRE(ring.entry && ring.sq);
     *ring.entry = request;
     __atomic_fetch_add((unsigned *)(ring.sq + ring.params.sq_off.tail), 1, __ATOMIC_RELEASE);
     REQUIRE(syscall(SYS_io_uring_enter, ring.fd, 1, 0, 0, NULL, 0L) == 1);
