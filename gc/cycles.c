@@ -16,7 +16,9 @@
 static void (*_Atomic start_callback)(void);
 static _Atomic size_t most_heap_bytes, notified_cycle;
 static _Atomic int only_on_request;
-static THREAD_LOCAL bool in_start_callback, in_finalizers;
+static THREAD_LOCAL bool in_start_callback;
+/* The frame that is running finalizers, or 0. One of them may have jumped out of it since. */
+static THREAD_LOCAL uintptr_t finalizing_frame;
 
 /* A thread outside our calls is in malloc(), or in tracegc_collect(). It has to wait for the whole
  * cycle, since none may come to a safepoint afterwards. */
@@ -98,15 +100,16 @@ void cycles_collect(void)
 void cycles_deliver(void)
 {
     struct collector *collector = gc_collector();
-    if (LIKELY(!collector->has_due) || in_finalizers || safepoint_is_here())
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    if (LIKELY(!collector->has_due) || frame < finalizing_frame || safepoint_is_here())
         return;
     int saved_errno = errno;
     size_t cycle = GC_gc_no;
     void (*notify)(void) = GC_finalizer_notifier;
     if (!GC_finalize_on_demand) {
-        in_finalizers = true;
+        finalizing_frame = frame;
         finalizers_run(collector);
-        in_finalizers = false;
+        finalizing_frame = 0;
     } else if (atomic_exchange(&notified_cycle, cycle) != cycle && notify) {
         notify();
     }

@@ -1,6 +1,8 @@
 /* Finalizers, disappearing links and threads. */
 #include "tests/gc/scenes.h"
 
+#include <setjmp.h>
+
 NOINLINE static void lose_pairs(__typeof__(GC_register_finalizer) *add, bool circular)
 {
     for (int i = 0; i < MANY; i++) {
@@ -39,6 +41,28 @@ static void finalizers_run_inside_allocation(void)
     for (int i = 0; i < 256 && finalized < 2 * MOST; i++)
         make_garbage(MB);
     REQUIRE(finalized >= 2 * MOST);
+}
+
+static jmp_buf way_out;
+
+static void jump_out(void *block, void *data)
+{
+    (void)block, (void)data;
+    longjmp(way_out, 1);
+}
+
+static void finalizers_go_on_after_one_jumps_out(void)
+{
+    static volatile int jumps;
+    GC_disable();
+    for (int i = 0; i < MANY; i++)
+        GC_register_finalizer(GC_malloc(16), jump_out, NULL, NULL, NULL);
+    GC_enable();
+    if (setjmp(way_out))
+        jumps++;
+    for (int i = 0; i < 16 && jumps < 2; i++)
+        finalized_by_a_cycle();
+    REQUIRE(jumps == 2);
 }
 
 static int notices;
@@ -179,6 +203,7 @@ int main(int count, char **arguments)
         SCENE(finalizers_keep_their_order),
         SCENE(finalizer_can_be_read_back_and_removed),
         SCENE(finalizers_run_inside_allocation),
+        SCENE(finalizers_go_on_after_one_jumps_out),
         SCENE(finalizers_wait_for_the_demand),
         SCENE(links_disappear_where_they_were_moved_to),
         SCENE(lone_thread_reads_hidden_links_without_the_lock),
