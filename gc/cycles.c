@@ -44,12 +44,13 @@ static size_t quiet_bytes(void)
 }
 
 /* Such a program never means to free, so there is no backing off from cycles that find nothing. It
- * is also used to a heap that starts small, and has little room beyond what is live. */
-static struct pace pace_for_garbage(struct pace pace, struct cycle_outcome outcome)
+ * is also used to a heap that starts small, and has little room beyond what is live. A cycle
+ * beside the program starts earlier, since the heap goes on growing while it marks. */
+static struct pace pace_for_garbage(struct pace pace, struct cycle_outcome outcome, bool in_stop)
 {
     size_t unscanned_bytes = size_beyond(outcome.used_bytes, outcome.scanned_bytes);
-    size_t growth =
-        max_size(outcome.scanned_bytes / 5 * 4 + unscanned_bytes / 6, LEAST_GROWTH_BYTES);
+    size_t growth = max_size(outcome.scanned_bytes / 5 * (in_stop ? 4 : 3) + unscanned_bytes / 6,
+                             LEAST_GROWTH_BYTES);
     growth = max_size(growth, size_beyond(quiet_bytes(), outcome.used_bytes));
     /* Near a limit, the usual pace knows best. */
     pace.growth_bytes = min_size(growth, max_size(pace.growth_bytes, outcome.headroom.bytes / 2));
@@ -67,7 +68,7 @@ static struct pace after_cycle(const struct cycle_result *result, struct cycle_o
     usage_after_cycle(result->swept.bytes);
     if (gc_collector()->has_due)
         stock_interrupt();
-    return pace_for_garbage(pace, outcome);
+    return pace_for_garbage(pace, outcome, result->marking == MARKING_STOP);
 }
 
 void cycles_start(struct collector *collector)
