@@ -139,7 +139,7 @@ bool collector_set_kept(struct collector *collector, uintptr_t address, bool kep
     if (!heap_resolve(collector->heap, address, &slot) || !slot_is_block(&slot))
         return false;
     if (kept) {
-        atomic_fetch_or(slot.state, SLOT_KEPT);
+        slot_flag(&slot, SLOT_KEPT);
         atomic_store(&collector->newly_kept, true);
     } else {
         atomic_fetch_and(slot.state, (uint8_t)~SLOT_KEPT);

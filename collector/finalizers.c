@@ -27,7 +27,7 @@ bool finalizer_swap(struct collector *collector, const struct slot *block,
     if (!finalizer->run)
         address_map_remove(&collector->finalizers, entry.address);
     else if ((done = address_map_put(&collector->finalizers, entry)))
-        slot_watch(block);
+        slot_flag(block, SLOT_WATCHED);
     if (done)
         *finalizer = old;
     lock_release(&collector->roots_lock);

@@ -15,7 +15,7 @@ static enum link_result put(struct collector *collector, struct address_entry en
     if (!address_map_put(&collector->links, entry))
         return LINK_NO_MEMORY;
     if (heap_resolve(collector->heap, entry.address, &holder) && slot_is_block(&holder))
-        slot_watch(&holder);
+        slot_flag(&holder, SLOT_WATCHED);
     collector->has_links = true;
     return collector->links.count > count ? LINK_DONE : LINK_EXISTED;
 }

@@ -118,7 +118,7 @@ static void write_note(const struct heap *heap, const struct slot *slot, site_id
     }
     /* The loader keeps some of its blocks where no scan can see them, as LeakSanitizer allows. */
     if (sites_at(site)->in_loader)
-        atomic_fetch_or(slot->state, SLOT_KEPT);
+        slot_flag(slot, SLOT_KEPT);
 }
 
 void notes_add(const struct heap *heap, const struct slot *slot, site_id site, size_t bytes)

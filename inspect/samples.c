@@ -191,7 +191,7 @@ void samples_add(const struct slot *slot, struct sample sample)
     struct address_entry entry = {slot->start, {sample.site | granules << 32, sample.weight}};
     lock_acquire(&inspect_lock);
     if (address_map_put(&samples, entry)) {
-        atomic_fetch_or_explicit(slot->state, SLOT_SAMPLED, memory_order_relaxed);
+        slot_flag(slot, SLOT_SAMPLED);
         count_as_held(entry, 1);
     }
     lock_release(&inspect_lock);

@@ -273,6 +273,7 @@ struct span *chunks_take(struct heap *heap, size_t count, size_t alignment)
         span->pages = SPAN_PAGES_PLAIN;
         span->type = TYPE_MALLOC;
         atomic_store_explicit(&span->access, SPAN_OPEN, memory_order_relaxed);
+        state_store(&span->flags, 0);
         atomic_store_explicit(&span->marks, NULL, memory_order_relaxed);
         atomic_store_explicit(&span->notes, NULL, memory_order_relaxed);
         return span;

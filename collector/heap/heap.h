@@ -73,6 +73,7 @@ struct span {
     uint8_t pages;          /* enum span_pages */
     _Atomic uint8_t access; /* enum span_access */
     slot_state large_state;
+    slot_state flags; /* all that slot_flag() has given any of its blocks */
     slot_state *states;
     /* [free-is-unmarked] While the program runs beside the marker: the span's marks, so that a
      * slot loses its mark as it returns to the span. */
@@ -333,10 +334,13 @@ static inline bool slot_is_block(const struct slot *slot)
     return state_load(slot->state) & SLOT_LIVE_BIT;
 }
 
-static inline void slot_watch(const struct slot *slot)
+/* Adds a flag to a block's state, where marks_each_white() can find it. */
+static inline void slot_flag(const struct slot *slot, uint8_t flag)
 {
-    if (!(state_load(slot->state) & SLOT_WATCHED))
-        atomic_fetch_or(slot->state, SLOT_WATCHED);
+    if (!(state_load(&slot->span->flags) & flag))
+        atomic_fetch_or(&slot->span->flags, flag);
+    if (!(state_load(slot->state) & flag))
+        atomic_fetch_or(slot->state, flag);
 }
 
 /* The slot's number within its span. */

@@ -162,7 +162,8 @@ void marks_each_white(const struct marks *marks, struct heap *heap, uint8_t stat
         struct span *span = &heap->spans[chunk];
         size_t slots = entry_slot_count(entry);
         /* By [free-is-unmarked], a white mark means that the span is still the same one. */
-        if (!marks_any_white(span_marks, slots))
+        if ((state_load(&span->flags) & state_bits) != state_bits ||
+            !marks_any_white(span_marks, slots))
             continue;
         const slot_state *states = span->states;
         for (size_t first = 0; first < slots; first += 8) {

@@ -142,6 +142,6 @@ static inline bool marks_is_careful(const struct marks *marks, struct range bloc
            (marks->entries[chunk].size_and_flags & ENTRY_FRAGILE);
 }
 
-/* Visits the white blocks whose state has all of `state_bits`, in address order. */
+/* Visits the white blocks that have all of `state_bits` from slot_flag(), in address order. */
 void marks_each_white(const struct marks *marks, struct heap *heap, uint8_t state_bits,
                       void (*visit)(void *, const struct slot *), void *argument);
