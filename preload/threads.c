@@ -24,6 +24,17 @@ WRAP_WITH(int, pthread_create, (pthread_t *, const pthread_attr_t *, thread_body
 WRAP_WITH(int, thrd_create, (thrd_t *, thrd_start_t, void *),
           START_THREAD(NEXT(thrd_create)(a, b, c), thrd_error))
 
+/* Not exported. The precise heap's workers need them, and libc has them only from glibc 2.34. */
+int pthread_join(pthread_t thread, void **result)
+{
+    return NEXT(pthread_join)(thread, result);
+}
+
+int pthread_setname_np(pthread_t thread, const char *name)
+{
+    return NEXT(pthread_setname_np)(thread, name);
+}
+
 #ifdef SYS_arch_prctl
 WRAP(int, arch_prctl, (int, uintptr_t), SYS_arch_prctl)
 #endif

@@ -1,5 +1,6 @@
 #include "runtime/recorder.h"
 
+#include "base/glibc.h"
 #include "base/print.h"
 #include "inspect/dump.h"
 #include "inspect/history.h"
@@ -35,7 +36,7 @@ static void complain(long error)
     struct option_text directory = instance.options.record;
     recording = false;
     print_event("keeping no record in %.*s: %s", (int)min_size(directory.length, QUOTED_BYTES),
-                directory.start, strerrordesc_np((int)-error));
+                directory.start, glibc_describe_error((int)-error));
 }
 
 static void note_update(uint64_t began_ns)

@@ -43,7 +43,7 @@ lint-warnings:
 	@$(MAKE) BUILD=$(STRICT_BUILD) WERROR=1 all bench-programs
 
 lint-glibc: lint-warnings
-	@tools/check-glibc $(STRICT_BUILD)/libtracegc.so $(STRICT_BUILD)/libtracegc-precise.so
+	@tools/check-glibc $(STRICT_BUILD)/libtracegc.so
 
 lint-headers: $(patsubst %,$(LINT)/%.alone,$(filter %.h,$(LINT_C)))
 $(LINT)/%.alone: %

@@ -15,7 +15,7 @@ $(PRECISE_STATIC): $(PRECISE_OBJECTS)
 	$(AR) rcs $@ $^
 
 $(BUILD)/$(PRECISE_SONAME): $(PRECISE_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(PRECISE_SONAME) -Wl,-z,defs $^ -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(PRECISE_SONAME) -Wl,-z,defs $^ -pthread -o $@
 
 $(BUILD)/libtracegc-precise.so: $(BUILD)/$(PRECISE_SONAME)
 	ln -sf $(PRECISE_SONAME) $@

@@ -95,9 +95,9 @@ bool precise_os_start_thread(pthread_t *thread, void *(*run)(void *), void *data
 {
     sigset_t all, before;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigprocmask(SIG_SETMASK, &all, &before);
     bool started = pthread_create(thread, NULL, run, data) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    sigprocmask(SIG_SETMASK, &before, NULL);
     if (started)
         pthread_setname_np(*thread, "tracegc-worker");
     return started;

@@ -1,6 +1,7 @@
 #include "collector/shelf/file.h"
 
 #include "base/check.h"
+#include "base/glibc.h"
 #include "base/os.h"
 
 #include <fcntl.h>
@@ -34,7 +35,7 @@ static reason reason_for(long error)
     case EISDIR:
         return "the filesystem has no unnamed files";
     default:
-        return strerrordesc_np((int)-error);
+        return glibc_describe_error((int)-error);
     }
 }
 
