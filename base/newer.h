@@ -29,6 +29,15 @@
 #define SYS_landlock_restrict_self 446
 #endif
 
+/* Spelt as the newer headers spell them, which may come later. */
+#ifndef MADV_PAGEOUT
+#define MADV_COLD 20
+#define MADV_PAGEOUT 21
+#endif
+#ifndef FUSE_SUPER_MAGIC
+#define FUSE_SUPER_MAGIC 0x65735546
+#endif
+
 #if !__GLIBC_PREREQ(2, 33)
 struct mallinfo2 {
     size_t arena, ordblks, smblks, hblks, hblkhd, usmblks, fsmblks, uordblks, fordblks, keepcost;

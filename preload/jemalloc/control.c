@@ -4,6 +4,7 @@
  * A program without jemalloc may still find mallctl() by dlsym(), and MariaDB then prints the
  * version without looking at the result. So the common names have stand-ins, and the rest are
  * unknown. */
+#include "base/newer.h"
 #include "base/print.h"
 #include "preload/jemalloc/jemalloc.h"
 #include "runtime/next.h"
