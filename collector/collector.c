@@ -128,7 +128,7 @@ bool collector_remove_roots(struct collector *collector, struct range range)
 
 void collector_forget(struct collector *collector, const struct slot *block)
 {
-    finalizer_swap(collector, block, &(struct finalizer){0});
+    finalizers_forget(collector, block);
     if (collector->has_links)
         weak_links_remove_within(collector, slot_range(block));
 }

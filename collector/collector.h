@@ -40,6 +40,7 @@ struct collector {
     /* collector/weak_links.c and collector/finalizers.c, under roots_lock. The flags are hints. */
     struct address_map links, finalizers;
     ARRAY_OF(struct address_entry) due;
+    struct address_map due_places; /* from a block to its index there */
     _Atomic bool has_links, has_due;
 
     struct statistics statistics;

@@ -3,6 +3,9 @@
  * A marker that runs beside the program loses a block only if a black block gains a pointer to it
  * and every path to it from grey ones is cut. Each method rules out one of those, or both.
  *
+ * Which blocks are garbage is settled as of one stop, the one "to decide". In it, weak links and
+ * finalizers are notified of the blocks that stay white.
+ *
  * The first thing that goes wrong is the world's failure. Every later step then does nothing, so
  * nothing is reclaimed. The roots themselves are listed in scan/roots.c. */
 #include "collector/cycle.h"

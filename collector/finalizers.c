@@ -35,12 +35,26 @@ bool finalizer_swap(struct collector *collector, const struct slot *block,
     return done;
 }
 
+void finalizers_forget(struct collector *collector, const struct slot *block)
+{
+    lock_acquire(&collector->roots_lock);
+    address_map_remove(&collector->finalizers, ~block->start);
+    /* An unordered finalizer may free a block whose own is due. */
+    const struct address_entry *place = address_map_get(&collector->due_places, block->start);
+    if (place)
+        collector->due.items[place->values[0]].address = 0;
+    address_map_remove(&collector->due_places, block->start);
+    lock_release(&collector->roots_lock);
+}
+
 static bool take_due(struct collector *collector, struct address_entry *entry)
 {
     lock_acquire(&collector->roots_lock);
     bool any = collector->due.count;
-    if (any)
+    if (any) {
         *entry = collector->due.items[--collector->due.count];
+        address_map_remove(&collector->due_places, entry->address);
+    }
     collector->has_due = collector->due.count;
     lock_release(&collector->roots_lock);
     return any;
@@ -50,10 +64,7 @@ size_t finalizers_run(struct collector *collector)
 {
     size_t count = 0;
     for (struct address_entry entry; collector->has_due && take_due(collector, &entry);) {
-        struct slot slot;
-        /* An unordered finalizer may have freed it. */
-        if (!heap_resolve(collector->heap, entry.address, &slot) ||
-            !(state_load(slot.state) & SLOT_WATCHED))
+        if (!entry.address)
             continue;
         struct finalizer finalizer = finalizer_of(&entry);
         finalizer.run((void *)entry.address, finalizer.data);
@@ -163,6 +174,9 @@ static bool queue_if_due(void *argument, const struct address_entry *entry)
 {
     struct collector *collector = argument;
     return state_load(marks_find(&collector->marks, ~entry->address)) == MARK_DUE &&
+           array_reserve(&collector->due, 1) &&
+           address_map_put(&collector->due_places,
+                           (struct address_entry){~entry->address, {collector->due.count}}) &&
            array_push(&collector->due, (struct address_entry){
                                            ~entry->address, {entry->values[0], entry->values[1]}});
 }

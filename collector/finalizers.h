@@ -39,3 +39,6 @@ void finalizers_each_root(struct collector *collector, root_fn *visit, void *arg
 void finalizers_mark(struct collector *collector, unsigned threads);
 /* Before the sweep, while the program runs: makes those due. */
 void finalizers_queue(struct collector *collector);
+
+/* Drops the finalizer of a block that is being freed, even if it is due. */
+void finalizers_forget(struct collector *collector, const struct slot *block);

@@ -118,7 +118,8 @@ static bool clear_rest(void *argument, const struct address_entry *entry)
 
 void weak_links_clear_rest(struct collector *collector)
 {
-    if (!world_failure(collector->world))
-        address_map_remove_if(&collector->links, clear_rest, collector);
+    if (world_failure(collector->world))
+        return;
+    address_map_remove_if(&collector->links, clear_rest, collector);
     collector->has_links = collector->links.count;
 }

@@ -3,6 +3,7 @@
 #include "collector/heap/arena.h"
 #include "collector/heap/purge.h"
 #include "collector/heap/zero.h"
+#include "collector/weak_links.h"
 #include "inspect/capture.h"
 #include "inspect/notes.h"
 
@@ -217,6 +218,12 @@ static bool resize_in_place(struct slot *slot, size_t bytes)
         meter_charge(thread_own_cache(), bytes - old_bytes);
         schedule_poll(heap_used_bytes(heap), bytes - old_bytes);
     }
+    /* The tail may be another block's in a moment. */
+    if (UNLIKELY(state_load(slot->state) & SLOT_WATCHED) && bytes < old_bytes &&
+        instance.collector.has_links)
+        weak_links_remove_within(&instance.collector,
+                                 (struct range){slot->start + align_down(bytes, sizeof(void *)),
+                                                slot->start + old_bytes});
     if (!block_resize(heap, slot, bytes))
         return false;
     *slot = span_slot(heap, slot->span, slot_index(slot));
@@ -250,6 +257,9 @@ static NOINLINE void *resize(void *block, size_t bytes, const void *caller)
         if (!moved)
             return bytes < slot.bytes ? (errno = saved_errno, block) : NULL;
         errno = saved_errno;
+        /* First, since a move may leave a hole where a stop would clear a link. */
+        if (UNLIKELY(state_load(slot.state) & SLOT_WATCHED))
+            collector_forget(&instance.collector, &slot);
         shelving_move(moved, &slot, bytes);
         if (UNLIKELY(state_load(slot.state) & SLOT_KEPT))
             collector_set_kept(&instance.collector, (uintptr_t)moved, true);

@@ -113,11 +113,14 @@ static void give_back(void *unused)
 bool idle_signalled(const siginfo_t *info)
 {
     bool ours = info->si_code == SI_TIMER && info->si_value.sival_ptr == &timer;
-    if (ours && timer.is_set &&
-        (lock_is_held_here() || !driver_run(&(struct job){.run = give_back})) &&
-        !driver_is_excluded())
+    if (!ours || !timer.is_set ||
+        (!lock_is_held_here() && driver_run(&(struct job){.run = give_back})))
+        return ours;
+    if (driver_is_excluded())
+        timer.is_set = false;
+    else
         set_timer();
-    return ours;
+    return true;
 }
 
 void idle_poll(void)

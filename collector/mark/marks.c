@@ -72,7 +72,7 @@ static uint64_t whiten_span(const struct span *span, _Atomic uint8_t *span_marks
 
 bool marks_whiten(struct marks *marks, struct heap *heap)
 {
-    marks->attached = heap_layout_is_held(heap);
+    marks->attached = heap_layout_is_held(heap) ? heap : NULL;
     size_t line = 1, count = marks_chunk_count(marks);
     uint64_t all_states = 0;
     for (size_t chunk = 0, step; chunk < count; chunk += step) {

@@ -43,8 +43,9 @@ struct marks {
     struct marks_summary *summary;
     struct mark_entry *entries;
     _Atomic uint8_t *bytes;
-    bool shared, attached; /* to the spans */
-    bool skips_shelf;      /* a shelved span has no marks, unless it is CHUNK_KEEPS */
+    bool shared;
+    const struct heap *attached; /* if its spans have been told of their marks */
+    bool skips_shelf;            /* a shelved span has no marks, unless it is CHUNK_KEEPS */
 };
 
 /* Shared marks can be filled in by a clone. False when memory is exhausted. */

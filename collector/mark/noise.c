@@ -116,10 +116,22 @@ static bool leads_to_long_list(const struct sifting *sifting, struct range block
     return true;
 }
 
+/* Empty in a root. A block that is younger than the cycle is not in the marks. If its bounds are
+ * not settled, it counts as a small one. */
+static struct range holder_of(const struct marks *marks, uintptr_t word)
+{
+    struct slot slot;
+    if (!marks->attached || !range_holds(heap_range(marks->attached), word) ||
+        state_load(marks_find(marks, word)) != MARK_NONE)
+        return marks_slot_at(marks, word);
+    bool known = heap_resolve(marks->attached, word, &slot) && range_holds(slot_range(&slot), word);
+    return known ? slot_range(&slot) : (struct range){word, word + 1};
+}
+
 static bool is_chance(const struct sifting *sifting, uintptr_t target, size_t offset)
 {
     uintptr_t at = sifting->address + offset;
-    struct range holder = marks_slot_at(sifting->marks, at);
+    struct range holder = holder_of(sifting->marks, at);
     if (!is_tagged(sifting->bytes, sifting->count, offset) ||
         !marks_is_white(sifting->marks, target) ||
         (holder.start && (range_bytes(holder) < NOISE_LEAST_BYTES ||

@@ -48,7 +48,7 @@ static int parse_request(long number)
     char *header = allocate(HEADER_BYTES);
     int length = snprintf(header, HEADER_BYTES, "GET /item/%ld", number);
     if (number % 4 == 0)
-        return -1; /* Bug 1, a lost block: this path forgets the header. */
+        return -1; /* Bug 1, a lost block: this path forgets the header. NOLINT(*Malloc) */
     free(header);
     return length;
 }

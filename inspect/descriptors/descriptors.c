@@ -51,24 +51,21 @@ static struct made socket_pair(long result, const long *arguments)
     return pair(result, arguments + 3);
 }
 
+/* clang-format off */
 #define EACH_FUNCTION(X) \
-    X(open, number) \
-    X(open64, number) X(__open_2, number) X(__open64_2, number) X(openat, number) \
-        X(openat64, number) X(__openat_2, number) X(__openat64_2, number) X(creat, number) \
-            X(creat64, number) X(shm_open, number) X(memfd_create, number) X(mkstemp, number) \
-                X(mkstemp64, number) X(mkostemp, number) X(mkostemp64, number) X(mkstemps, number) \
-                    X(mkstemps64, number) X(posix_openpt, number) X(dup, number) X(dup2, number) \
-                        X(dup3, number) X(fcntl, duplicate) X(fcntl64, duplicate) \
-                            X(socket, number) X(accept, number) X(accept4, number) \
-                                X(socketpair, socket_pair) X(pipe, pair) X(pipe2, pair) \
-                                    X(eventfd, number) X(signalfd, number) \
-                                        X(timerfd_create, number) X(epoll_create, number) \
-                                            X(epoll_create1, number) X(inotify_init, number) \
-                                                X(inotify_init1, number) X(fopen, stream) \
-                                                    X(fopen64, stream) X(freopen, stream) \
-                                                        X(freopen64, stream) X(tmpfile, stream) \
-                                                            X(tmpfile64, stream) X(popen, stream) \
-                                                                X(opendir, directory)
+    X(open, number) X(open64, number) X(__open_2, number) X(__open64_2, number) \
+    X(openat, number) X(openat64, number) X(__openat_2, number) X(__openat64_2, number) \
+    X(creat, number) X(creat64, number) X(shm_open, number) X(memfd_create, number) \
+    X(mkstemp, number) X(mkstemp64, number) X(mkostemp, number) X(mkostemp64, number) \
+    X(mkstemps, number) X(mkstemps64, number) X(posix_openpt, number) \
+    X(dup, number) X(dup2, number) X(dup3, number) X(fcntl, duplicate) X(fcntl64, duplicate) \
+    X(socket, number) X(accept, number) X(accept4, number) X(socketpair, socket_pair) \
+    X(pipe, pair) X(pipe2, pair) X(eventfd, number) X(signalfd, number) X(timerfd_create, number) \
+    X(epoll_create, number) X(epoll_create1, number) X(inotify_init, number) \
+    X(inotify_init1, number) X(fopen, stream) X(fopen64, stream) X(freopen, stream) \
+    X(freopen64, stream) X(tmpfile, stream) X(tmpfile64, stream) X(popen, stream) \
+    X(opendir, directory)
+/* clang-format on */
 
 #define WRAP(name, made_by) \
     static any_fn *next_##name; \

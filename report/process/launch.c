@@ -15,7 +15,6 @@
 #include "report/support/memory.h"
 #include "report/support/random.h"
 #include "report/support/text.h"
-#include "report/support/text.h"
 
 /* LD_PRELOAD has no quoting: it splits at the first two, and expands what follows the third. */
 #define LOADER_SPECIALS " :$"

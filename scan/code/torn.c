@@ -2,6 +2,7 @@
 
 #include "base/arch.h"
 #include "scan/code/walk.h"
+#include "scan/unwind/modules.h"
 
 #include <string.h>
 
@@ -70,6 +71,12 @@ static void store(const struct step *step, uintptr_t address)
     paper.visit(paper.argument, (struct range){(uintptr_t)around, (uintptr_t)around + bytes});
 }
 
+/* On a path that the program will not take, any word may be called. */
+static bool is_code(uintptr_t pc)
+{
+    return modules_at(pc) || paper.is_plain(paper.argument, pc);
+}
+
 static void visit_step(struct walk *walk, const struct step *step, uintptr_t pc)
 {
     (void)pc;
@@ -85,8 +92,10 @@ void torn_each(const ucontext_t *context, bool (*is_plain)(void *argument, uintp
 {
     uintptr_t registers[CODE_GENERAL_REGISTERS];
     code_load_registers(context, registers);
-    paper.walk =
-        (struct walk){.most_visits = MOST_VISITS, .budget = MOST_INSTRUCTIONS, .visit = visit_step};
+    paper.walk = (struct walk){.most_visits = MOST_VISITS,
+                               .budget = MOST_INSTRUCTIONS,
+                               .is_code = is_code,
+                               .visit = visit_step};
     for (size_t i = 0; i < CODE_GENERAL_REGISTERS; i++)
         paper.walk.registers[i] = sum_of_number(registers[i]);
     for (unsigned i = 0; i < CODE_VECTORS; i++)

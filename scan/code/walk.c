@@ -101,7 +101,9 @@ static uintptr_t jump(const struct walk *walk, const struct sum *target, uintptr
                     (int64_t)sp->constant <= 0;
     if (!sum_is_number(target) && !dispatch.pc && in_frame)
         save(walk, pc, &dispatch);
-    return sum_is_number(target) ? target->constant : 0;
+    return sum_is_number(target) && (!walk->is_code || walk->is_code(target->constant))
+               ? target->constant
+               : 0;
 }
 
 /* Returns where the path goes on, or 0. */

@@ -17,6 +17,9 @@ struct walk {
     unsigned most_visits; /* of one instruction, up to 15 */
     size_t budget;        /* in instructions */
 
+    /* Whether a jump may lead there. NULL if the function says so. */
+    bool (*is_code)(uintptr_t pc);
+
     /* Does the loads and stores, and sees every other step before the walk does it. */
     void (*visit)(struct walk *walk, const struct step *step, uintptr_t pc);
 };

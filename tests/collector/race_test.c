@@ -74,6 +74,25 @@ static void keep_and_hide(void)
     fake_store(grey, NULL);
 }
 
+/* Tagged and deep inside its target, it would be taken for chance anywhere but in the header. */
+static void move_to_new_random_block(void)
+{
+    uint64_t seed = 1, *words = fresh = fake_allocate(8 * MIB);
+    for (size_t i = 0; i < 1024; i++)
+        words[i] = fake_random(&seed);
+    fake_store(black, fresh);
+    fake_store(fresh, (void *)(((uintptr_t)grey[1] + 100) | (uintptr_t)0xbeef << 48));
+    fake_store(grey + 1, NULL);
+}
+
+START_TEST(pointer_in_the_header_of_a_new_random_block_counts)
+{
+    set_stage(move_to_new_random_block);
+    grey[1] = fake_allocate(200);
+    ck_assert_uint_eq(play(MARKING_INCREMENTAL), 0);
+}
+END_TEST
+
 START_TEST(block_moved_anywhere_else_is_kept)
 {
     static void (*const moves[])(void) = {move_to_root, move_to_new_small_block,
@@ -123,6 +142,7 @@ Suite *test_suite(void)
                         MARKING_INCREMENTAL, MARKING_CLONE + 1);
     tcase_add_loop_test(tests, block_moved_anywhere_else_is_kept, 0, 8);
     tcase_add_loop_test(tests, slot_reused_between_marking_and_sweeping_is_kept, 0, 4);
+    tcase_add_test(tests, pointer_in_the_header_of_a_new_random_block_counts);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -232,6 +232,36 @@ START_TEST(only_a_long_link_outlasts_the_finalizer)
 }
 END_TEST
 
+static void *pair[2];
+
+static void give_finalizer(void *block, finalizer_fn *run)
+{
+    struct slot slot;
+    ck_assert(heap_resolve(&fake.heap, (uintptr_t)block, &slot));
+    ck_assert(
+        finalizer_swap(&fake.collector, &slot, &(struct finalizer){run, NULL, FINALIZE_UNORDERED}));
+}
+
+static void replace_the_other(void *block, void *unused)
+{
+    (void)unused;
+    struct slot other;
+    ck_assert(heap_resolve(&fake.heap, (uintptr_t)pair[block == pair[0]], &other));
+    collector_forget(&fake.collector, &other);
+    fake_free((void *)other.start);
+    ck_assert_ptr_eq(fake_allocate(16), (void *)other.start);
+    give_finalizer((void *)other.start, replace_the_other);
+}
+
+START_TEST(finalizer_that_is_due_goes_with_its_block)
+{
+    for (size_t i = 0; i < COUNT_OF(pair); i++)
+        give_finalizer(pair[i] = fake_allocate(16), replace_the_other);
+    ck_assert_uint_eq(reclaimed_by(MARKING_STOP), 0);
+    ck_assert_uint_eq(finalizers_run(&fake.collector), 1);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     const TTest *const for_each_method[] = {
@@ -252,6 +282,7 @@ Suite *test_suite(void)
         tcase_add_loop_test(tests, for_each_method[i], MARKING_STOP, MARKING_CLONE + 1);
     tcase_add_loop_test(tests, block_moved_to_where_a_function_looks_is_kept, 0, 4);
     tcase_add_test(tests, link_read_during_marking_keeps_its_target);
+    tcase_add_test(tests, finalizer_that_is_due_goes_with_its_block);
     suite_add_tcase(suite, tests);
     return suite;
 }
