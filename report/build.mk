@@ -2,7 +2,7 @@ COMMAND := $(BUILD)/tracegc
 COMMAND_SOURCES := $(wildcard report/*.c report/*/*.c) format/snapshot_encoder.c format/options.c
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/obj/command/%.o)
 COMMAND_CPPFLAGS := -DMULTIARCH='"$(shell $(CC) -print-multiarch)"'
-COMMAND_LIBRARIES := -ldw -lelf -ljansson -lz -lzstd -liberty
+COMMAND_LIBRARIES := -ldl -ldw -lelf -ljansson -lz -lzstd -liberty
 
 # Of format/options.c only the table and its checks are used; the rest needs the whole library.
 COMMAND_CFLAGS := -ffunction-sections
