@@ -60,6 +60,7 @@ static long install_action(struct system_call *call, attempt_fn *attempt)
     if (result == 0)
         handlers_installed(ours.flags);
     if (result == 0 && old)
+        /* The kernel has filled it in. NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage) */
         old->handler = (void *)handlers_unwrap((void *)old->handler);
     return result;
 }

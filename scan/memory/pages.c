@@ -24,10 +24,10 @@ static bool states_from_pagemap(int pagemap, bool with_files, uintptr_t start, u
                 start / os_page_bytes() * sizeof *entries) != (long)(count * sizeof *entries))
         return false;
     for (size_t i = 0; i < count; i++)
-        states[i] = !with_files && entries[i] >> OF_FILE & 1 ? UNTOUCHED
-                    : entries[i] >> IS_PRESENT               ? PRESENT
-                    : entries[i] >> IS_SWAPPED & 1           ? ELSEWHERE
-                                                             : UNTOUCHED;
+        states[i] = !with_files && (entries[i] >> OF_FILE & 1) ? UNTOUCHED
+                    : entries[i] >> IS_PRESENT                 ? PRESENT
+                    : entries[i] >> IS_SWAPPED & 1             ? ELSEWHERE
+                                                               : UNTOUCHED;
     return true;
 }
 

@@ -150,8 +150,17 @@ static void parallel(struct world *world, unsigned most, void (*body)(void *), v
 void fake_setup(void)
 {
     static const struct world_methods methods = {
-        stop,         do_nothing, each_root,   each_fragile, read_range, track,
-        each_written, do_nothing, start_clone, await_clone,  parallel,
+        .stop = stop,
+        .resume = do_nothing,
+        .each_root = each_root,
+        .each_fragile = each_fragile,
+        .read = read_range,
+        .track = track,
+        .each_written = each_written,
+        .untrack = do_nothing,
+        .clone = start_clone,
+        .await_clone = await_clone,
+        .parallel = parallel,
     };
     fake.world.methods = &methods;
     fake.collector.heap = &fake.heap;
@@ -200,7 +209,8 @@ struct cycle_result fake_collect(enum marking marking, unsigned threads)
 {
     fake.world.failure = NULL;
     struct cycle_result result =
-        cycle_run(&fake.collector, (struct cycle_plan){marking, true, threads, threads});
+        cycle_run(&fake.collector,
+                  (struct cycle_plan){marking, true, threads, .concurrent_threads = threads});
     fake_verify_heap();
     return result;
 }
