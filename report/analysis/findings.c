@@ -97,6 +97,7 @@ void findings_free(struct findings *findings)
     free(findings->processes.items);
     free(findings->unchecked.items);
     free(findings->incomplete.items);
+    free(findings->unseen.items);
     free(findings->stale.items);
     free(findings->rebuilt.items);
     tests_free(&findings->tests);

@@ -44,7 +44,8 @@ struct findings {
     ARRAY(struct examined) processes;
     ARRAY(struct unchecked) unchecked;
     ARRAY(const char *) incomplete;
-    bool inexact;  /* sizes are those of slots, and stale words may hide leaks */
+    ARRAY(const char *) unseen; /* as a service's */
+    bool inexact;               /* sizes are those of slots, and stale words may hide leaks */
     bool recorded; /* from records: `live` has what was allocated, and there is no retention */
     struct retention merged; /* of several processes, after findings_finish */
     timeline_list timelines;

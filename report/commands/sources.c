@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "report/process/presence.h"
+#include "report/process/unseen.h"
 #include "report/service/record_reader.h"
 #include "report/support/file.h"
 #include "report/support/text.h"
@@ -45,6 +46,7 @@ pid_t sources_pid(const char *target)
 static bool take(struct gathering *gathering, struct snapshot *snapshot, enum life life,
                  struct failure *failure)
 {
+    unseen_add(&gathering->service, snapshot);
     bool ok = !gathering->examine || gathering->examine(gathering->context, snapshot, failure);
     if (ok && (!gathering->examine || gathering->wants_members ||
                (snapshot->process.flags & SNAPSHOT_PROCESS_SUMMARY)))

@@ -64,6 +64,8 @@ static int report_findings(const struct request *request, bool lost)
                                   .wants_members = page};
     sources_gather(&gathering, request->operands[0], request->given & FLAG(TREE));
     recollection_add(&findings, &gathering.service);
+    for (size_t i = 0; i < gathering.service.unseen.count; i++)
+        ARRAY_APPEND(findings.unseen, gathering.service.unseen.items[i]);
     service_free(&gathering.service);
     findings_finish(&findings, &baseline);
 

@@ -123,6 +123,7 @@ void leaks_json_write(FILE *stream, const struct findings *findings)
     json_t *report = json_start_report(findings->program ? "check" : "leaks",
                                        findings->incomplete.items, findings->incomplete.count);
     json_set(report, "exact", json_boolean(!findings->inexact));
+    json_set(report, "unseen", json_of_texts(findings->unseen.items, findings->unseen.count));
     json_set(report, "lost", json_of_amount(findings->lost.total));
     json_set(report, "direct", json_of_amount(findings->direct));
     json_set(report, "indirect", json_of_amount(findings->indirect));

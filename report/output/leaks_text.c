@@ -15,6 +15,9 @@ void leaks_text_write_verdict(const struct page *page, const struct findings *fi
         page_put(page, INK_PLAIN, " in %s", findings_subject(findings));
     } else if (findings->incomplete.count > 0) {
         page_put(page, INK_WARNING, "no verdict: the check is incomplete");
+    } else if (findings->unseen.count > 0) {
+        page_put(page, INK_WARNING, "no verdict: a leak in %s could go unseen",
+                 findings_subject(findings));
     } else {
         const char *nothing = findings->inexact ? "nothing provably lost so far" : "no leaks";
         page_put(page, INK_GOOD, "%s", findings->known.blocks ? "no new leaks" : nothing);
@@ -117,6 +120,7 @@ void leaks_text_write(const struct page *page, const struct findings *findings, 
     const struct profile *lost = &findings->lost;
     leaks_text_write_verdict(page, findings, prefix);
     page_put_gaps(page, findings->incomplete.items, findings->incomplete.count);
+    page_put_unseen(page, findings->unseen.items, findings->unseen.count);
     put_excused(page, findings);
     put_totals(page, findings);
     put_tests(page, findings);

@@ -63,15 +63,26 @@ void page_put_stack(const struct page *page, const struct stack *stack)
                  text_count(depth - i, "more frame"));
 }
 
-void page_put_gaps(const struct page *page, const char *const *reasons, size_t count)
+static void put_reasons(const struct page *page, const char *label, const char *const *reasons,
+                        size_t count)
 {
     for (size_t i = 0; i < count && i < MAX_GAPS_SHOWN; i++) {
-        page_put(page, INK_WARNING, "Incomplete:");
+        page_put(page, INK_WARNING, "%s:", label);
         page_put(page, INK_PLAIN, " %s\n", reasons[i]);
     }
     if (count > MAX_GAPS_SHOWN)
         page_put(page, INK_PLAIN, "And %s, which --json lists.\n",
                  text_count(count - MAX_GAPS_SHOWN, "more reason"));
+}
+
+void page_put_gaps(const struct page *page, const char *const *reasons, size_t count)
+{
+    put_reasons(page, "Incomplete", reasons, count);
+}
+
+void page_put_unseen(const struct page *page, const char *const *sentences, size_t count)
+{
+    put_reasons(page, "Unseen", sentences, count);
 }
 
 void page_put_omitted(const struct page *page, size_t count, const char *noun)

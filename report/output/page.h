@@ -21,6 +21,7 @@ void page_put(const struct page *page, enum ink ink, const char *format, ...)
 
 void page_put_stack(const struct page *page, const struct stack *stack);
 void page_put_gaps(const struct page *page, const char *const *reasons, size_t count);
+void page_put_unseen(const struct page *page, const char *const *sentences, size_t count);
 
 /* Says how many of `count` entries the page's limit left out, if any. */
 void page_put_omitted(const struct page *page, size_t count, const char *noun);

@@ -149,6 +149,7 @@ void service_json_write_stats(FILE *stream, const struct service *service)
         json_set(report, "audit", add_verdict(json_object(), &verdict));
         verdict_free(&verdict);
     }
+    json_set(report, "unseen", json_of_texts(service->unseen.items, service->unseen.count));
     kind_list kinds = kinds_of(service);
     json_set(report, "kinds", JSON_OF_EACH(kinds, json_of_kind));
     kinds_free(&kinds);

@@ -44,6 +44,7 @@ static void put_troubles(const struct page *page, const struct service *service)
         page_put(page, INK_WARNING, "Growing:");
         page_put(page, INK_PLAIN, " %s\n", health.cause);
     }
+    page_put_unseen(page, service->unseen.items, service->unseen.count);
     if (verdict_applies(service)) {
         struct verdict verdict = verdict_of(service);
         service_text_write_verdict(&(struct page){page->stream, page->color, .rows = 0}, &verdict,

@@ -2,11 +2,14 @@
  * and the documented switch that makes each use malloc instead. */
 #pragma once
 
+#include <stdbool.h>
+
 struct pool {
     const char *runtime;
     const char *modules; /* an FNM_EXTMATCH pattern for the file name of a module that has it */
     const char *variable;
     const char *value;
+    bool is_in_heap; /* its pool is cut from blocks of ours, which stay reachable */
 };
 
 /* Ends with an entry whose runtime is null. */

@@ -98,6 +98,7 @@ void service_free(struct service *service)
         free_member(&service->members.items[i]);
     free(service->members.items);
     free(service->absentees.items);
+    free(service->unseen.items);
 }
 
 static const struct statistic *find_statistic(const struct snapshot *snapshot, const char *name)

@@ -54,7 +54,8 @@ struct absentee {
 struct service {
     ARRAY(struct member) members;
     ARRAY(struct absentee) absentees;
-    bool is_recorded; /* its members come from records */
+    ARRAY(const char *) unseen; /* sentences on where a member could leak unseen, and what helps */
+    bool is_recorded;           /* its members come from records */
 };
 
 /* Takes over the snapshot, and frees it if it fails. */
