@@ -162,7 +162,7 @@ static reason map_batch(struct shipment *batch)
             record_return(&shelf->records.items[batch->chunks[first]]);
             continue;
         }
-        if ((shelf->mapping_room -= MAPPINGS_PER_RUN) < 0)
+        if (atomic_fetch_sub(&shelf->mapping_room, MAPPINGS_PER_RUN) < MAPPINGS_PER_RUN)
             return too_many_mappings;
         if (!file_map_over(&batch->file, batch->offset + first * CHUNK_BYTES,
                            chunk_range(shelf->heap, batch->chunks[first], end - first)))

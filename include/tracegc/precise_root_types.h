@@ -14,6 +14,7 @@ extern "C++" {
 struct tracegc_root_argument {
     template <typename T> tracegc_root_argument(T *)
     {
+        /* NOLINTNEXTLINE(bugprone-sizeof-expression) */
         (void)sizeof(char[sizeof(T) == 8 ? 1 : -1]); /* a root must be the address of one word */
     }
     TRACEGC_UNTYPED_ROOT tracegc_root_argument(void *)

@@ -19,7 +19,7 @@ NOINLINE static void set_up(size_t size)
     for (size_t i = 0; i < size / sizeof *scratch; i++)
         scratch[i] = head;
     free((void *)scratch);
-    buffer = strcpy(malloc(size), "GET /");
+    buffer = memcpy(malloc(size), "GET /", sizeof "GET /");
 }
 
 int main(void)

@@ -13,10 +13,10 @@ NOINLINE static void walk_table(long low, long high)
     uint64_t *table = malloc((high - low) * sizeof *table);
     REQUIRE(table);
     for (long key = low; key < high; key++)
-        table[key - low] = pattern(key);
+        table[key - low] = pattern((int)key);
     for (long key = low; key < high; key++) {
         pause_at(key);
-        if (table[key - low] != pattern(key))
+        if (table[key - low] != pattern((int)key))
             fail("live table damaged at key %ld", key);
     }
 }

@@ -73,7 +73,7 @@ static void *build(void *unused)
         weak_objects[id] = tracegc_new(heap, 0, size(&header, 0));
         require(fresh && weak_objects[id], "out of memory");
         *fresh = *weak_objects[id] = header;
-        hidden_blocks[id] = ~(uintptr_t)fresh;
+        hidden_blocks[id] = ~(uintptr_t)fresh; /* NOLINT(clang-analyzer-unix.Malloc) */
     }
     for (size_t id = 0; id < NODES; id++) {
         for (size_t index = 0; index < block(id)->count; index++) {
