@@ -1,6 +1,7 @@
 # Each folder describes its own targets in a build.mk, and adds them to these lists:
 #   ALL    what plain `make` builds
 #   TESTS  the phony targets that `make test` runs
+#   SLOW_TESTS  those that `make test-slow` runs, for which CI has no time
 # CC, CPPFLAGS, CFLAGS and LDFLAGS stay the user's: ours go in the TG_ variables.
 
 BUILD ?= build
@@ -27,13 +28,14 @@ SIDE_BY_SIDE = -s -k --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(s
 
 ALL :=
 TESTS :=
+SLOW_TESTS :=
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 
 include $(sort $(wildcard */build.mk)) $(sort $(wildcard */*/build.mk))
 
-.PHONY: all test clean $(TESTS)
+.PHONY: all test test-slow clean $(TESTS) $(SLOW_TESTS)
 all: $(ALL)
 
 # Suites run side by side, so that one fills the cores while another waits. Each one's output stays
@@ -41,7 +43,10 @@ all: $(ALL)
 test: all
 	@$(MAKE) $(SIDE_BY_SIDE) --output-sync=recurse $(TESTS)
 
-$(TESTS): export SUITE = $@
+test-slow: all
+	@$(MAKE) $(SIDE_BY_SIDE) --output-sync=recurse $(SLOW_TESTS)
+
+$(TESTS) $(SLOW_TESTS): export SUITE = $@
 
 clean:
 	rm -rf $(BUILD)

@@ -2,7 +2,7 @@
 
 #include "base/own.h"
 
-enum { BLOCKS_PER_CLOCK_READ = 1024 };
+enum { MOST_SEARCHED_BYTES = 32 * MIB, BLOCKS_PER_CLOCK_READ = 1024 };
 
 enum { UNSEEN, HEAD, CYCLE_HEAD, FOLLOWER, SETTLED };
 
@@ -54,7 +54,9 @@ static struct tour take_tour(struct classifier *classifier, struct range head, u
 {
     struct tour tour = {classifier, role, head, .source = head};
     for (;; tour.source = classifier->pending.items[--classifier->pending.count]) {
-        pointers_in_block(&classifier->finder, tour.source, follow, &tour);
+        /* The sweep waits for this, and the clock is read only between blocks. */
+        struct range start = {tour.source.start, tour.source.start + MOST_SEARCHED_BYTES};
+        pointers_in_block(&classifier->finder, range_overlap(tour.source, start), follow, &tour);
         if (++classifier->searched_blocks % BLOCKS_PER_CLOCK_READ == 0 ||
             range_bytes(tour.source) > os_page_bytes())
             classifier->abandoned |= os_now_ns() > classifier->deadline_ns;

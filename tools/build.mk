@@ -16,8 +16,10 @@ lint:
 # The analyzer follows paths through a function until it has spent a budget of nodes, and nearly all
 # of clang-tidy's time goes to the few functions that spend it. lint-deep has Clang's own budget.
 LINT_NODES := 10000
+# The same goes for analyzing the tests and benchmarks, which get the other checks meanwhile.
+$(LINT)/tests/%.tidy $(LINT)/bench/%.tidy: LINT_SKIPPED = ,-clang-analyzer-*
 lint-deep:
-	@$(MAKE) $(SIDE_BY_SIDE) BUILD=$(LINT)/deep LINT_NODES=225000 lint-tidy
+	@$(MAKE) $(SIDE_BY_SIDE) BUILD=$(LINT)/deep LINT_NODES=225000 LINT_SKIPPED= lint-tidy
 
 format:
 	@clang-format -i $(LINT_C)
@@ -56,7 +58,7 @@ lint-tidy: $(patsubst %,$(LINT)/%.tidy,$(filter-out %.h,$(LINT_C)))
 $(LINT)/%.tidy: % .clang-tidy
 	@mkdir -p $(@D)
 	$(CC) $(TG_CPPFLAGS) $(LINT_CPPFLAGS) -MM -MP -MF $@.d -MT $@ $<
-	clang-tidy --quiet --checks='clang-diagnostic-*' $< -- $(TG_CPPFLAGS) $(LINT_CPPFLAGS) \
+	clang-tidy --quiet --checks='clang-diagnostic-*$(LINT_SKIPPED)' $< -- $(TG_CPPFLAGS) $(LINT_CPPFLAGS) \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(LINT_NODES) \
 	    $(if $(filter %.cc,$<),$(TG_CXXFLAGS),$(TG_CFLAGS)) 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@

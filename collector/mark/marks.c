@@ -9,6 +9,16 @@
 /* Such a block may be mostly untouched, and each clone would fault on all of those pages anew. */
 #define SPARSE_FROM_BYTES (64 * KIB)
 
+/* With every lock held: what the spans need just now. */
+static size_t exact_mark_bytes(const struct heap *heap)
+{
+    size_t lines = 0;
+    for (size_t chunk = 0; chunk < heap_chunk_count(heap); chunk++)
+        if (span_kind(&heap->spans[chunk]) >= SPAN_SLOTS && heap->spans[chunk].first == chunk)
+            lines += span_slot_count(&heap->spans[chunk]) / STATE_LINE_BYTES + 1;
+    return (lines + 1) * STATE_LINE_BYTES;
+}
+
 bool marks_create(struct marks *marks, const struct heap *heap, bool shared)
 {
     marks->heap = heap_range(heap);
@@ -16,9 +26,11 @@ bool marks_create(struct marks *marks, const struct heap *heap, bool shared)
     size_t chunks = marks_chunk_count(marks);
     size_t entry_bytes = align_up(chunks * sizeof *marks->entries, STATE_LINE_BYTES);
     /* Enough for a heap of the smallest slots. Only what is used gets touched. */
-    size_t bytes =
-        sizeof *marks->summary + entry_bytes + STATE_LINE_BYTES + chunks * MOST_STATE_BYTES;
+    size_t head_bytes = sizeof *marks->summary + entry_bytes + STATE_LINE_BYTES;
+    size_t bytes = head_bytes + chunks * MOST_STATE_BYTES;
     marks->summary = own_map_sparse(bytes, shared);
+    if (!marks->summary && !heap_layout_is_held(heap))
+        marks->summary = own_map_sparse(bytes = head_bytes + exact_mark_bytes(heap), shared);
     if (!marks->summary)
         return false;
     uintptr_t start = (uintptr_t)marks->summary;

@@ -78,10 +78,11 @@ struct help pace_help(struct pace pace, size_t used_bytes, size_t request_bytes,
                          min_size(sleeps, MOST_SLEEPS) * PACE_SLEEP_NS};
 }
 
-/* Filling so large a block takes about as long as the cycle, which is likely to free one like it.
- */
+/* Filling so large a block takes about as long as the cycle, which may free one like it. Where no
+ * leak is known, the first such block goes without waiting. */
 bool pace_must_wait(struct pace pace, size_t used_bytes, size_t request_bytes)
 {
+    bool is_behind = pace.fruitful || used_bytes >= pace.trigger_bytes;
     return used_bytes + request_bytes >= pace.ceiling_bytes ||
-           (pace.fruitful && request_bytes >= pace.growth_bytes / 2);
+           (is_behind && request_bytes >= pace.growth_bytes / 2);
 }

@@ -35,11 +35,8 @@ test-cases: $(LIBRARY) cases
 	$(RUN_CASES) $(LIBRARY)
 
 # Small heaps are marked in one stop, so the other methods must be forced. These passes run the
-# library's assertions too. Both must find every root, and they share the other cases: a clone is
-# what a program might notice. test-matrix runs every pairing.
-FORCED_CASES_snapshot := 'root-*' 'proc-*'
-FORCED_CASES_incremental := 'root-*' 'reclaim-*'
+# library's assertions too. Both must find every root. test-matrix runs the other cases too.
 $(FORCED_MARKINGS:%=test-cases-%): test-cases-%: debug-library cases
-	TRACEGC_OPTIONS=marking=$* $(RUN_CASES) $(DEBUG_LIBRARY) $(FORCED_CASES_$*)
+	TRACEGC_OPTIONS=marking=$* $(RUN_CASES) $(DEBUG_LIBRARY) 'root-*'
 
 TESTS += test-cases $(FORCED_MARKINGS:%=test-cases-%)

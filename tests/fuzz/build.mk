@@ -18,4 +18,4 @@ $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/fuzz/%.o $(FUZZED)
 test-fuzz: $(FUZZERS)
 	tests/fuzz/run $^
 
-TESTS += test-fuzz
+SLOW_TESTS += test-fuzz

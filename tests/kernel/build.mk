@@ -14,7 +14,7 @@ $(BUILD)/tests/kernel/calls: scan/sandbox/probe.c
 test-kernel test-kernel-all: $(KERNEL_SUBJECTS) $(BUILD)/tests/kernel/calls
 	BUILD=$(BUILD) tests/kernel/run '$(KERNEL_CHECKS)'
 
-# Each call is denied once in each way. The concurrent methods make the calls of a plain stop too.
-test-kernel: KERNEL_CHECKS := !(denied-stop-*|denied-incremental-inherited-*|denied-snapshot-seen-*)
+# Each call is denied once, under the method that makes the most of them.
+test-kernel: KERNEL_CHECKS := !(denied-stop-*|denied-snapshot-*|denied-incremental-inherited-*)
 
 TESTS += test-kernel

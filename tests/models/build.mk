@@ -2,4 +2,4 @@
 test-models:
 	tests/models/run
 
-TESTS += test-models
+SLOW_TESTS += test-models

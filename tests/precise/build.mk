@@ -22,4 +22,5 @@ test-precise-races:
 	$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' $(PRECISE_TSAN)
 	TSAN_OPTIONS=halt_on_error=1 CK_RUN_CASE=shared-random SEEDS=$(or $(SEEDS),1) $(PRECISE_TSAN)
 
-TESTS += test-precise test-precise-programs test-precise-races
+TESTS += test-precise test-precise-programs
+SLOW_TESTS += test-precise-races

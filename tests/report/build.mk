@@ -44,4 +44,5 @@ test-report: $(COMMAND) $(LIBRARY) $(DESCRIPTOR_LIBRARY) $(DEMO_DAEMON) \
     $(addprefix $(REPORT_TESTS)/,synthesize conduct shapes)
 	BUILD=$(BUILD) tests/report/run
 
-TESTS += test-report-units test-report-fuzz test-report
+TESTS += test-report-units test-report
+SLOW_TESTS += test-report-fuzz

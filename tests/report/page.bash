@@ -20,6 +20,8 @@ claim_the_page_works_in_chromium() {
     page suppressed 0 check --suppressions rules -- "$conduct" lose 77
     page crashed 134 check -- "$conduct" abort
     page misused 134 check -- "$conduct" free_twice 8
-    lacks hostile.html 'https?://'
+    # SVG's namespace is a name, and is never fetched.
+    sed 's|"http://www.w3.org/2000/svg"||' hostile.html >hostile.text
+    lacks hostile.text 'https?://'
     timeout 300 node "$here/page_test.js"
 }

@@ -35,7 +35,8 @@ STRESS_PROGRAMS := $(STRESS)/mutate $(STRESS)/plugin.so
 $(eval $(call broken_library,stop,collector/mark/filter.h,s/& 0x7fff//,collector/mark/scanner.c))
 $(eval $(call broken_library,incremental,collector/mark/marker.c,\
     s/!marks_is_white/0 \&\& marks_is_white/,collector/mark/marker.c))
-$(eval $(call broken_library,snapshot,collector/cycle.c,/marking_save_uncloned/d,collector/cycle.c))
+$(eval $(call broken_library,snapshot,collector/marking.c,\
+    /scope..marking_add_root/s/each_root/collector_each_root/,collector/marking.c))
 
 # And one each is blind to biased and to torn pointers.
 $(eval $(call broken_library,biased,scan/code/hidden.c,s/biased_each..frame.*/{}/,scan/code/hidden.c))

@@ -33,4 +33,5 @@ test-bind test-servers: $(LIBRARY) $(BUILD)/tests/workloads/leaker.so
 
 test-bind: SERVERS := bind
 
-TESTS += test-workloads-quick test-bind
+TESTS += test-workloads-quick
+SLOW_TESTS += test-bind
