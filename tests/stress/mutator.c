@@ -167,7 +167,7 @@ static void move_with_overlap(struct mutator *mutator)
     struct carrier carrier;
     volatile size_t bytes = sizeof carrier.records - 1;
     load_carrier(mutator, &carrier);
-    for (size_t rounds = random_below(20000); rounds > 0; rounds--) {
+    for (size_t rounds = random_below(100000); rounds > 0; rounds--) {
         memmove(carrier.records + 1, carrier.records, bytes);
         memmove(carrier.records, carrier.records + 1, bytes);
     }
@@ -180,7 +180,7 @@ static void swap_bytewise(struct mutator *mutator)
     struct carrier carrier;
     load_carrier(mutator, &carrier);
     volatile char *low = carrier.records, *high = low + CARRIED / 2 * RECORD_BYTES;
-    for (size_t rounds = 2 * random_below(2000); rounds > 0; rounds--) {
+    for (size_t rounds = 2 * random_below(100000); rounds > 0; rounds--) {
         for (size_t i = 0; i < CARRIED / 2 * RECORD_BYTES; i++) {
             char kept = low[i];
             low[i] = high[i];
