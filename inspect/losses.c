@@ -5,8 +5,11 @@
 #include <string.h>
 
 /* Classifying earns a share of the time. A site that has never been seen may borrow from a fund.
- * Whatever the time, one block in CLASSIFIED_SHARE of each class that matters is classified. */
+ * Whatever the time, one block in CLASSIFIED_SHARE of each class that matters is classified. But
+ * the sweep waits meanwhile and the heap grows, so with much garbage in one cycle that holds only
+ * for the first time. */
 enum { TIME_SHARE = 250, CLASSIFIED_SHARE = 16, MATTERING_SHARE = 256 };
+#define MOST_FORCED_BYTES (32 * MIB)
 #define FIRST_ALLOWANCE_NS (2 * MS_NS)
 #define LOAN_NS (25 * MS_NS)
 #define FUND_NS (100 * MS_NS)
@@ -137,7 +140,8 @@ static bool must_classify(const struct census *census)
         struct garbage lost = census->classes[i].lost;
         if ((lost.blocks * MATTERING_SHARE > census->lost.blocks ||
              lost.bytes * MATTERING_SHARE > census->lost.bytes) &&
-            classes[i].classified_blocks * CLASSIFIED_SHARE < classes[i].all.blocks)
+            classes[i].classified_blocks * CLASSIFIED_SHARE < classes[i].all.blocks &&
+            (!classes[i].classified_blocks || census->lost.bytes <= MOST_FORCED_BYTES))
             return true;
     }
     return false;
