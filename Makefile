@@ -42,6 +42,7 @@ all: $(ALL)
 # in one piece, and make names those that fail.
 test: all
 	@$(MAKE) $(SIDE_BY_SIDE) --output-sync=recurse $(TESTS)
+	@$(MAKE) -sq all || { echo "the sources changed, or a suite outdated the build" >&2; exit 1; }
 
 test-slow: all
 	@$(MAKE) $(SIDE_BY_SIDE) --output-sync=recurse $(SLOW_TESTS)
@@ -51,4 +52,6 @@ $(TESTS) $(SLOW_TESTS): export SUITE = $@
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' -type f 2>/dev/null)
+# A release is unpacked in $(BUILD)/release-*. Its lists of headers name our objects too, which would
+# then be rebuilt under the running tests.
+-include $(shell find $(BUILD) -name 'release-*' -prune -o -name '*.d' -type f -print 2>/dev/null)

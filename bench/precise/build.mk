@@ -25,7 +25,7 @@ $(PRECISE_FIGURES)/gcbench-bdwgc: bench/precise/gcbench.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) -DBDWGC $< -lgc -o $@
 
-PRECISE_OLD := $(PRECISE_FIGURES)/$(PRECISE_BASELINE)
+PRECISE_OLD := $(BUILD)/release-$(PRECISE_BASELINE)-optimised
 $(PRECISE_OLD)/build/demos/binary-trees:
 	mkdir -p $(PRECISE_OLD)
 	git archive $(PRECISE_BASELINE) | tar -x -C $(PRECISE_OLD)
