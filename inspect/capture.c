@@ -2,7 +2,8 @@
  * so a stack that still holds them all is the same stack.
  *
  * Trails are found by the caller's pc and sp. Where one turns out to be another stack's, the first
- * word that differs is mixed into the hash, which leads to the next trail to try. */
+ * word that differs is mixed into the hash, which leads to the next trail to try. Programs repeat
+ * themselves, so the trail that last came after this one is fetched ahead, and tried before all. */
 #include "inspect/capture.h"
 
 #include "base/catalog.h"
@@ -12,7 +13,7 @@
 #include "scan/unwind/cursor.h"
 
 #define TRAILS_BYTES (64 * MIB)
-enum { INDEX_BITS = 17, MOST_TRIES = 8, MOST_STEPS = 2 * SNAPSHOT_MAX_FRAMES };
+enum { INDEX_BITS = 17, MOST_TRIES = 8, FETCHED_BYTES = 256, MOST_STEPS = 2 * SNAPSHOT_MAX_FRAMES };
 
 struct print {
     const uintptr_t *address;
@@ -24,6 +25,7 @@ struct trail {
     site_id site;
     uint32_t generation;
     size_t count;
+    struct trail *_Atomic next;
     struct print prints[];
 };
 
@@ -35,12 +37,13 @@ struct walk {
 };
 
 static struct catalog trails;
-static const struct trail *_Atomic *_Atomic trail_index;
+static struct trail *_Atomic *_Atomic trail_index;
 /* Trails of an earlier generation may lead through code that is gone. */
 static _Atomic uint32_t generation;
 
 /* The part of the thread's stack that earlier walks have shown to be readable. */
 static THREAD_LOCAL struct range own_stack;
+static THREAD_LOCAL struct trail *last_trail;
 
 static void add_print(struct walk *walk, uintptr_t address)
 {
@@ -119,8 +122,7 @@ site_id capture_site(const struct caller *caller)
     return sites_add(&walk.stack);
 }
 
-static NOINLINE site_id capture_trail(const struct caller *caller,
-                                      const struct trail *_Atomic *vacancy)
+static NOINLINE site_id capture_trail(const struct caller *caller, struct trail *_Atomic *vacancy)
 {
     uint32_t now = atomic_load(&generation);
     struct walk walk;
@@ -136,7 +138,7 @@ static NOINLINE site_id capture_trail(const struct caller *caller,
         return site;
 
     walk.trail = catalog_at(&trails, id);
-    *walk.trail = (struct trail){{caller->pc, caller->sp, 0}, site, now, 0};
+    *walk.trail = (struct trail){{caller->pc, caller->sp, 0}, site, now, 0, NULL};
     walk.print_capacity = walk.print_count;
     walk_stack(caller, &walk);
     walk.trail->count = walk.print_count;
@@ -147,41 +149,74 @@ static NOINLINE site_id capture_trail(const struct caller *caller,
 
 static NOINLINE site_id capture_first(const struct caller *caller)
 {
-    const struct trail *_Atomic *none = NULL,
-                                *_Atomic *index = own_map(sizeof *index << INDEX_BITS);
+    struct trail *_Atomic *none = NULL, *_Atomic *index = own_map(sizeof *index << INDEX_BITS);
     if (!atomic_compare_exchange_strong(&trail_index, &none, index))
         own_unmap((void *)index);
     return capture_site(caller);
 }
 
-site_id capture_site_often(const struct caller *caller)
+static ALWAYS_INLINE bool is_current(const struct trail *trail)
 {
-    const struct trail *_Atomic *index = atomic_load_explicit(&trail_index, memory_order_acquire);
+    return trail && trail->generation == atomic_load_explicit(&generation, memory_order_relaxed);
+}
+
+/* Whether the stack is the trail's. If not, what differs is added to the hash. */
+static ALWAYS_INLINE bool follow(const struct trail *trail, const struct caller *caller,
+                                 uint64_t *hash)
+{
+    if (UNLIKELY(trail->caller.pc != caller->pc || trail->caller.sp != caller->sp))
+        return false;
+    if (trail->caller.fp && trail->caller.fp != caller->fp) {
+        *hash += caller->fp;
+        return false;
+    }
+    /* In order, so that a word is read only if the walk itself would read it. */
+    for (const struct print *print = trail->prints, *end = print + trail->count; print < end;
+         print++)
+        if (UNLIKELY(*print->address != print->word)) {
+            *hash += *print->address + ((uintptr_t)print->address << 20);
+            return false;
+        }
+    return true;
+}
+
+static ALWAYS_INLINE site_id arrive(struct trail *trail)
+{
+    const char *next = (const char *)atomic_load_explicit(&trail->next, memory_order_relaxed);
+    for (size_t at = 0; next && at < FETCHED_BYTES; at += 64)
+        __builtin_prefetch(next + at);
+    last_trail = trail;
+    return trail->site;
+}
+
+static NOINLINE site_id capture_by_index(const struct caller *caller)
+{
+    struct trail *_Atomic *index = atomic_load_explicit(&trail_index, memory_order_acquire);
     if (UNLIKELY(!index))
         return capture_first(caller);
     uint64_t hash = caller->pc ^ caller->sp << 20;
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
-        const struct trail *_Atomic *entry = &index[hash >> (64 - INDEX_BITS)];
-        const struct trail *trail = atomic_load_explicit(entry, memory_order_acquire);
-        if (UNLIKELY(!trail ||
-                     trail->generation != atomic_load_explicit(&generation, memory_order_relaxed)))
+        struct trail *_Atomic *entry = &index[hash >> (64 - INDEX_BITS)];
+        struct trail *trail = atomic_load_explicit(entry, memory_order_acquire);
+        if (UNLIKELY(!is_current(trail)))
             return capture_trail(caller, entry);
-        if (UNLIKELY(trail->caller.pc != caller->pc || trail->caller.sp != caller->sp))
-            continue;
-        if (trail->caller.fp && trail->caller.fp != caller->fp) {
-            hash += caller->fp;
-            continue;
+        if (follow(trail, caller, &hash)) {
+            if (last_trail)
+                atomic_store_explicit(&last_trail->next, trail, memory_order_release);
+            return arrive(trail);
         }
-        /* In order, so that a word is read only if the walk itself would read it. */
-        const struct print *print = trail->prints, *end = print + trail->count;
-        while (print < end && *print->address == print->word)
-            print++;
-        if (LIKELY(print == end))
-            return trail->site;
-        hash += *print->address + ((uintptr_t)print->address << 20);
     }
     return capture_site(caller);
+}
+
+site_id capture_site_often(const struct caller *caller)
+{
+    struct trail *next =
+        last_trail ? atomic_load_explicit(&last_trail->next, memory_order_acquire) : NULL;
+    return LIKELY(is_current(next) && follow(next, caller, &(uint64_t){0}))
+               ? arrive(next)
+               : capture_by_index(caller);
 }
 
 bool capture_is_on_stack(uintptr_t address)

@@ -124,7 +124,9 @@ void live_roots_mark(const struct subject *subject, struct pointer_finder *finde
         find_waiters(&trimming);
         buffers_find(&trimming.buffers, subject->process->requester);
     }
+    subject->process->memory.unsearched_tid = subject->process->requester->tid;
     collector_each_root(subject->collector, ROOTS_ALL, add_root, &trimming);
+    subject->process->memory.unsearched_tid = 0;
     array_release(&trimming.buffers);
     array_release(&trimming.waiters);
     own_unmap(trimming.waiter_by_tid.entries);

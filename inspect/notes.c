@@ -21,6 +21,7 @@ struct chunk_notes {
 };
 
 static struct catalog chunk_notes, columns;
+static _Atomic bool has_tests; /* some chunk may have that column */
 
 static bool is_profiling(void)
 {
@@ -52,13 +53,22 @@ static uint32_t read_column(_Atomic catalog_id *column, size_t index)
     return column_at(column) ? column_at(column)[index] : 0;
 }
 
-static ALWAYS_INLINE bool take_watched(struct site *site)
+/* Remembers sites whose blocks need nothing but a note, which spares a look at the site itself. */
+static ALWAYS_INLINE _Atomic site_id *routine_entry(site_id site)
 {
+    static _Atomic site_id routine[1024];
+    return &routine[site * 0x9e3779b1 / (UINT32_MAX / COUNT_OF(routine) + 1)];
+}
+
+static ALWAYS_INLINE bool take_watched(site_id id)
+{
+    struct site *site = sites_at(id);
     uint8_t count = atomic_load_explicit(&site->watched_blocks, memory_order_relaxed);
-    if (LIKELY(count >= WATCHED_BLOCKS_OF_A_SITE))
-        return false;
-    atomic_store_explicit(&site->watched_blocks, count + 1, memory_order_relaxed);
-    return true;
+    if (count < WATCHED_BLOCKS_OF_A_SITE)
+        atomic_store_explicit(&site->watched_blocks, count + 1, memory_order_relaxed);
+    else if (!site->in_loader)
+        atomic_store_explicit(routine_entry(id), id, memory_order_relaxed);
+    return count < WATCHED_BLOCKS_OF_A_SITE;
 }
 
 /* A pointer that dangles would hold whatever block came to its slot next. So the slots of the first
@@ -71,11 +81,6 @@ static ALWAYS_INLINE bool take_single_use(size_t slot_bytes)
         return false;
     atomic_fetch_sub_explicit(&single_use_bytes, (ptrdiff_t)slot_bytes, memory_order_relaxed);
     return true;
-}
-
-static struct note *notes_of_span(const struct span *span)
-{
-    return atomic_load_explicit(&span->notes, memory_order_acquire);
 }
 
 struct note notes_of_slot(const struct slot *slot)
@@ -100,19 +105,23 @@ static struct note *attach_notes(const struct heap *heap, struct span *span)
     return found->notes;
 }
 
-static struct note note_for(site_id site, size_t slack_bytes)
+/* In one store: field by field, it would wait for the old note to be read. */
+static void put_note(struct note *place, site_id site, size_t slack_bytes)
 {
-    return (struct note){site, min_size(slack_bytes, (1 << NOTE_SLACK_BITS) - 1),
-                         inspect_forks % (1 << NOTE_FORK_BITS), false};
+    struct note note = {site, min_size(slack_bytes, (1 << NOTE_SLACK_BITS) - 1),
+                        inspect_forks % (1 << NOTE_FORK_BITS), false};
+    __atomic_store(place, &note, __ATOMIC_RELAXED);
 }
 
 static void write_note(const struct heap *heap, const struct slot *slot, site_id site, size_t bytes)
 {
     struct note *notes = notes_of_span(slot->span);
     if (notes || (notes = attach_notes(heap, slot->span))) {
-        notes[slot_index(slot)] = note_for(site, slot->bytes - bytes);
-        write_column(&chunk_of(notes)->tests, slot_index(slot),
-                     atomic_load_explicit(&test_marks_current, memory_order_acquire));
+        put_note(&notes[slot_index(slot)], site, slot->bytes - bytes);
+        test_id test = atomic_load_explicit(&test_marks_current, memory_order_acquire);
+        if (test && !has_tests)
+            has_tests = true;
+        write_column(&chunk_of(notes)->tests, slot_index(slot), test);
         if (is_profiling())
             heap_profile_add(site, slot->bytes - notes[slot_index(slot)].slack_bytes);
     }
@@ -126,7 +135,7 @@ void notes_add(const struct heap *heap, const struct slot *slot, site_id site, s
     write_note(heap, slot, site, bytes);
     if (take_single_use(slot->bytes))
         atomic_fetch_or(slot->state, SLOT_SINGLE_USE);
-    if (take_watched(sites_at(site)) || is_profiling())
+    if (take_watched(site) || is_profiling())
         atomic_fetch_or(slot->state, SLOT_SAMPLED);
 }
 
@@ -185,8 +194,9 @@ void notes_resized(struct heap *heap, const struct slot *slot, size_t old_slot_b
 
 void *notes_pop(const struct heap *heap, struct cache *cache, site_id site, size_t bytes)
 {
-    struct site *origin = sites_at(site);
-    if (UNLIKELY(bytes >= LARGEST_CACHED_BYTES || origin->in_loader || is_profiling()))
+    bool is_routine = atomic_load_explicit(routine_entry(site), memory_order_relaxed) == site;
+    if (UNLIKELY(bytes >= LARGEST_CACHED_BYTES || is_profiling() ||
+                 (!is_routine && sites_at(site)->in_loader)))
         return NULL;
     size_t size_class = size_class_of(bytes), slot_bytes = size_classes[size_class].slot_bytes;
     struct taken slot = cache->top[size_class][-1];
@@ -197,18 +207,19 @@ void *notes_pop(const struct heap *heap, struct cache *cache, site_id site, size
     if (UNLIKELY(!notes))
         return NULL;
     test_id test = atomic_load_explicit(&test_marks_current, memory_order_acquire);
-    uint32_t *tests = column_at(&chunk_of(notes)->tests);
+    uint32_t *tests = test || has_tests ? column_at(&chunk_of(notes)->tests) : NULL;
     if (UNLIKELY(tests))
         tests[slot.state - span->states] = test;
     else if (UNLIKELY(test))
         return NULL;
-    notes[slot.state - span->states] = note_for(site, slot_bytes - bytes);
+    put_note(&notes[slot.state - span->states], site, slot_bytes - bytes);
+    uint8_t flags = UNLIKELY(take_single_use(slot_bytes))         ? SLOT_SINGLE_USE
+                    : UNLIKELY(!is_routine) && take_watched(site) ? SLOT_SAMPLED
+                                                                  : 0;
     hold_in_register(slot.block);
     cache->top[size_class]--;
     void *block = taken_commit(slot);
-    if (UNLIKELY(take_single_use(slot_bytes)))
-        state_store(slot.state, SLOT_LIVE | SLOT_SINGLE_USE);
-    else if (UNLIKELY(take_watched(origin)))
-        state_store(slot.state, SLOT_LIVE | SLOT_SAMPLED);
+    if (UNLIKELY(flags))
+        state_store(slot.state, SLOT_LIVE | flags);
     return memset(block, 0, slot_bytes);
 }

@@ -10,7 +10,7 @@
 enum { NOTE_SLACK_BITS = 24, NOTE_FORK_BITS = 7 };
 
 struct note {
-    site_id site;
+    _Alignas(uint64_t) site_id site;
     uint32_t slack_bytes : NOTE_SLACK_BITS; /* the slot's bytes less those requested */
     uint32_t forks : NOTE_FORK_BITS;        /* inspect_forks of the process that allocated */
     uint32_t freed : 1;                     /* and the stack of that call is known */
@@ -31,6 +31,12 @@ void notes_resized(struct heap *heap, const struct slot *slot, size_t old_slot_b
 /* The check's fast path: a zeroed block from the cache with its note, or NULL. It calls nothing
  * that could save the block's address in a frame. */
 void *notes_pop(const struct heap *heap, struct cache *cache, site_id site, size_t bytes);
+
+/* One for each slot, or NULL. */
+static inline struct note *notes_of_span(const struct span *span)
+{
+    return atomic_load_explicit(&span->notes, memory_order_acquire);
+}
 
 /* All zero for a block that has none. */
 struct note notes_of_slot(const struct slot *slot);

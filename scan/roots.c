@@ -47,7 +47,9 @@ static void each_register(struct listing *listing, const struct stopped_world *s
         /* It may be the only pointer to thread-local storage that the program allocated. */
         uintptr_t pointer = (uintptr_t)&stopped->threads.items[i].thread_pointer;
         visit_registers(listing, (struct range){pointer, pointer + sizeof pointer});
-        hidden_each(listing->memory, &stopped->threads.items[i], listing->visit, listing->argument);
+        if (listing->tid != listing->memory->unsearched_tid)
+            hidden_each(listing->memory, &stopped->threads.items[i], listing->visit,
+                        listing->argument);
     }
 }
 

@@ -32,6 +32,7 @@ struct memory {
     enum memory_state state;
     /* The program is known to keep no pointers in the kernel, or in memory that it cannot write. */
     bool roots_are_writable;
+    int unsearched_tid; /* a thread whose hidden pointers are of no use to the caller, or 0 */
 
     /* As of the latest stop. */
     int stopped_tid;     /* any thread that has the program's descriptors, or 0 */

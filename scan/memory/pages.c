@@ -14,14 +14,20 @@ bool pages_may_read_blind(struct memory *memory, size_t bytes)
 
 enum page_state { UNTOUCHED, ELSEWHERE = PAGES_SWAPPED, PRESENT = PAGES_PRESENT };
 
+enum { IS_UNSHARED = 56, OF_FILE = 61, IS_SWAPPED = 62, IS_PRESENT = 63 };
+
+static bool read_entries(int pagemap, uintptr_t start, uint64_t *entries, size_t count)
+{
+    return os_call(SYS_pread64, pagemap, entries, count * sizeof *entries,
+                   start / os_page_bytes() * sizeof *entries) == (long)(count * sizeof *entries);
+}
+
 /* Before Linux 6.7. */
 static bool states_from_pagemap(int pagemap, bool with_files, uintptr_t start, uint8_t *states,
                                 size_t count)
 {
-    enum { OF_FILE = 61, IS_SWAPPED = 62, IS_PRESENT = 63 };
     uint64_t entries[BATCH_PAGES];
-    if (os_call(SYS_pread64, pagemap, entries, count * sizeof *entries,
-                start / os_page_bytes() * sizeof *entries) != (long)(count * sizeof *entries))
+    if (!read_entries(pagemap, start, entries, count))
         return false;
     for (size_t i = 0; i < count; i++)
         states[i] = !with_files && (entries[i] >> OF_FILE & 1) ? UNTOUCHED
@@ -108,6 +114,21 @@ void pages_each_touched(struct memory *memory, const struct mapping *mapping, st
     }
     if (!done)
         world_fail(memory->world, UNTOLD);
+}
+
+void pages_each_unshared(const struct memory *memory, struct range range, range_fn *visit,
+                         void *argument)
+{
+    uint64_t entries[BATCH_PAGES];
+    size_t page = os_page_bytes();
+    for (uintptr_t at = range.start; at < range.end;) {
+        size_t count = min_size((range.end - at) / page, BATCH_PAGES);
+        if (memory->pagemap < 0 || !read_entries(memory->pagemap, at, entries, count))
+            return;
+        for (size_t i = 0; i < count; i++, at += page)
+            if (entries[i] >> IS_UNSHARED & 1)
+                visit(argument, (struct range){at, at + page});
+    }
 }
 
 void pages_each_mapped(struct memory *memory, struct range range, page_run_fn *visit,

@@ -17,6 +17,11 @@ void pages_each_touched(struct memory *memory, const struct mapping *mapping, st
  * there are too many. */
 bool pages_may_read_blind(struct memory *memory, size_t bytes);
 
+/* The pages that no other process maps, as far as /proc tells. After a fork, those that this
+ * process has written are among them, unless it has shared them anew. */
+void pages_each_unshared(const struct memory *memory, struct range range, range_fn *visit,
+                         void *argument);
+
 /* With a pagemap: those pages of a shared mapping that are in this process's own page tables. */
 void pages_each_mapped(struct memory *memory, struct range range, page_run_fn *visit,
                        void *argument);

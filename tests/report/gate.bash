@@ -34,6 +34,13 @@ claim_a_buffer_that_is_live_at_exit_hides_no_leak_and_loses_no_block() {
     done
 }
 
+claim_an_inherited_block_holds_what_a_child_puts_in_it() {
+    gate 0 -- "$conduct" make_holder in_child hold 11 'done'
+    gate 23 -- "$conduct" make_holder hold 3 in_child hold 40 hold 500 'done'
+    holds report '.lost == {bytes: 40, blocks: 1}'
+    gate 0 -- "$conduct" make_holder in_child hold 11 leave_child 'done'
+}
+
 claim_what_is_lost_before_exec_counts_once() {
     gate 23 -- "$conduct" lose 11 execute "$conduct" lose 200
     holds report '.complete and .lost == {bytes: 211, blocks: 2} and (.processes | length) == 2'

@@ -98,6 +98,29 @@ APART static void leave_open(void)
         abort();
 }
 
+/* Far from any other block, so that no page of it is written by chance. */
+static void *volatile *holder;
+
+APART static void make_holder(void)
+{
+    holder = (void **)calloc(1, 1 << 20) + (1 << 16);
+}
+
+APART static void hold(void)
+{
+    *holder = make(next_number());
+}
+
+/* A child that outlives this process shares all of its pages again. */
+static void leave_child(void)
+{
+    int ends[2];
+    if (pipe(ends) != 0)
+        abort();
+    if (fork() == 0)
+        exit(close(ends[1]) != 0 || read(ends[0], ends, 1) != 0);
+}
+
 /* The parent skips the child's steps, up to `done`. */
 static void in_child(void)
 {
@@ -220,6 +243,9 @@ int main(int count, char **arguments)
                  STEP(free_global),
                  STEP(spike),
                  STEP(leave_open),
+                 STEP(make_holder),
+                 STEP(hold),
+                 STEP(leave_child),
                  STEP(in_child),
                  STEP(done),
                  STEP(abort),
