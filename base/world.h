@@ -99,6 +99,8 @@ struct world_methods {
      * side by side, each with a buffer of WORLD_READ_BUFFER_BYTES, also while the program runs. */
     void (*read)(struct world *, struct range, void *buffer, bytes_fn *, void *argument);
 
+    /* Whether read() works while the program runs, which track() makes sure of as well. */
+    bool (*reads_beside)(struct world *);
     /* Starts to track writes to the heap. False if that is unavailable. Large roots that
      * each_root() lists next are tracked from the each_written() after it, so read them later. */
     bool (*track)(struct world *);

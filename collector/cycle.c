@@ -74,7 +74,7 @@ static struct cycle_result collect_in_a_stop(struct collector *collector, struct
 static struct cycle_result collect_incrementally(struct collector *collector,
                                                  struct cycle_plan plan)
 {
-    if (!marking_track(collector))
+    if (!marking_hold(collector, BARRIER_ON_WRITES))
         return (struct cycle_result){0};
     marking_begin(collector, MARKS_PRIVATE);
     marking_whiten(collector);
@@ -96,7 +96,7 @@ static struct cycle_result collect_incrementally(struct collector *collector,
         collector_resume(collector);
     }
     TG_CHECK(finished || world_failure(collector->world));
-    marking_untrack(collector);
+    marking_release(collector);
     return sweep_white(collector, MARKING_INCREMENTAL);
 }
 

@@ -35,17 +35,18 @@ void marking_end(struct collector *collector)
     array_release(&collector->uncloned);
 }
 
-bool marking_track(struct collector *collector)
+bool marking_hold(struct collector *collector, enum barrier barrier)
 {
+    struct world *world = collector->world;
     if (!heap_hold_layout(collector->heap, os_now_ns() + SECOND_NS))
         return false;
-    if (collector->world->methods->track(collector->world))
+    if ((barrier ? world->methods->track : world->methods->reads_beside)(world))
         return true;
     mode_change(&collector->heap->modes.layout, LAYOUT_FREE);
     return false;
 }
 
-void marking_untrack(struct collector *collector)
+void marking_release(struct collector *collector)
 {
     collector->braking = false;
     mode_change(&collector->heap->modes.layout, LAYOUT_FREE);

@@ -6,15 +6,16 @@
 
 #include "collector/collector.h"
 
-/* In a stop, in the clone, or after marking_track(). A clone can fill in marks that are shared. */
+/* In a stop, in the clone, or after marking_hold(). A clone can fill in marks that are shared. */
 enum marks_sharing { MARKS_PRIVATE, MARKS_SHARED };
 void marking_begin(struct collector *collector, enum marks_sharing sharing);
 void marking_end(struct collector *collector);
 
-/* Holds the heap's layout, and has the world report writes. False, with nothing changed, if it
- * cannot. */
-bool marking_track(struct collector *collector);
-void marking_untrack(struct collector *collector);
+/* Holds the heap's layout, so that the program can run beside the marker. With a barrier, the world
+ * reports its writes. False, with nothing changed, if that cannot be done. */
+enum barrier { BARRIER_NONE, BARRIER_ON_WRITES };
+bool marking_hold(struct collector *collector, enum barrier barrier);
+void marking_release(struct collector *collector);
 
 /* Turns white what is a block now. Whatever is allocated later has no mark, and so is kept. */
 void marking_whiten(struct collector *collector);

@@ -53,6 +53,13 @@ void rescan_beside_program(struct collector *collector, unsigned threads)
     open_to_assists(collector, false);
 }
 
+void rescan_first_round(struct collector *collector, unsigned threads)
+{
+    open_to_assists(collector, !world_failure(collector->world));
+    marking_drain(collector, threads, OS_NO_DEADLINE);
+    open_to_assists(collector, false);
+}
+
 bool rescan_assist(struct collector *collector, size_t budget_bytes)
 {
     if (!lock_try(&collector->assist_lock))

@@ -21,6 +21,7 @@ static struct {
     _Atomic uint64_t incremental_stop_ns;
     _Atomic bool fruitful;
 } last;
+static _Atomic bool scouting;
 
 struct pace pacing_get(void)
 {
@@ -91,7 +92,7 @@ struct shelving_plan pacing_plan_shelving(enum cause cause, size_t used_bytes)
 struct cycle_outcome pacing_measure(const struct cycle_result *result, size_t live_bytes,
                                     size_t due_bytes)
 {
-    bool marked = result->marking && !result->failure;
+    bool marked = (result->marking || result->scouted) && !result->failure;
     last.left_bytes = live_bytes;
     if (marked) {
         last.scanned_bytes = result->scanned_bytes;
@@ -108,10 +109,17 @@ struct cycle_outcome pacing_measure(const struct cycle_result *result, size_t li
     };
 }
 
-/* No thread can help to read shared memory, so none is slowed down for it too soon. */
+void pacing_set_scouting(bool is_scouting)
+{
+    scouting = is_scouting;
+}
+
+/* No thread is slowed down too soon for shared memory, which it cannot help to read, or for a scout,
+ * which is likely to find nothing. */
 struct help pacing_help(size_t used_bytes, size_t request_bytes)
 {
     struct pace lenient = pacing_get();
+    lenient.trigger_bytes += scouting ? lenient.growth_bytes / 2 : 0;
     lenient.growth_bytes += last.pool_bytes / 4;
     return pace_help(lenient, used_bytes, request_bytes, instance.collector.braking);
 }

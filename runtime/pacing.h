@@ -15,6 +15,7 @@ void pacing_restart(size_t used_bytes);
 
 struct situation pacing_situation(enum cause cause);
 struct shelving_plan pacing_plan_shelving(enum cause cause, size_t used_bytes);
+void pacing_set_scouting(bool is_scouting);
 struct help pacing_help(size_t used_bytes, size_t request_bytes);
 
 /* After a cycle. `due_bytes` are those of an allocation that is still to be made. */

@@ -53,7 +53,7 @@ static void log_cycle(const struct cycle_result *result, uint64_t duration_ns)
     else
         print_event("cycle %lu: marking=%s reclaimed_bytes=%zu reclaimed_blocks=%zu live_bytes=%lu "
                     "heap_bytes=%lu duration_us=%lu longest_stop_us=%lu",
-                    (uint64_t)statistics->cycles, options_marking_name(result->marking),
+                    (uint64_t)statistics->cycles, result->scouted ? "scout" : options_marking_name(result->marking),
                     result->swept.bytes, result->swept.blocks, (uint64_t)statistics->live_bytes,
                     (uint64_t)statistics->heap_bytes, duration_ns / US_NS,
                     result->longest_stop_ns / US_NS);
@@ -65,7 +65,7 @@ void pulse_after_cycle(const struct cycle_result *result, uint64_t began_ns)
     uint64_t now_ns = os_now_ns();
     history_note_cycle(result->failure);
     /* One that only made room on the shelf has no method, and is not counted. */
-    if (instance.options.log_cycles && (result->marking || result->failure))
+    if (instance.options.log_cycles && (result->marking || result->scouted || result->failure))
         log_cycle(result, now_ns - began_ns);
     if (now_ns > noted_ns + RESIDENCE_GAP_NS && task_has_own_descriptors()) {
         struct residence residence = residence_read();

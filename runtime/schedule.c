@@ -6,6 +6,7 @@
 #include "collector/heap/huge_pages.h"
 #include "collector/heap/purge.h"
 #include "collector/rescan.h"
+#include "collector/scout.h"
 #include "runtime/driver.h"
 #include "runtime/idle.h"
 #include "runtime/instance.h"
@@ -51,7 +52,8 @@ static void record(struct cycle_result result, size_t live_bytes)
             print_event("cycle skipped: %s", result.failure);
         return;
     }
-    statistics->marking = result.marking;
+    if (result.marking)
+        statistics->marking = result.marking;
     statistics->live_bytes = live_bytes;
     statistics->reclaimed_bytes += result.swept.bytes;
     statistics->reclaimed_blocks += result.swept.blocks;
@@ -66,6 +68,31 @@ union order {
     };
     void *argument;
 };
+
+/* A scout serves no finalizer or weak link, and would read the shelf back. */
+static bool may_scout(union order order)
+{
+    const struct collector *collector = &instance.collector;
+    return order.cause == CAUSE_GROWTH && order.marking != MARKING_STOP &&
+           instance.options.marking == MARKING_AUTO && !schedule_client.after_cycle &&
+           !collector->has_links && !collector->finalizers.count && !heap_shelved_bytes(heap);
+}
+
+static struct cycle_result scout_or_collect(union order order, struct cycle_plan plan)
+{
+    size_t tolerated_bytes = may_scout(order) ? pace_tolerated_bytes(pacing_get()) : 0;
+    if (tolerated_bytes) {
+        pacing_set_scouting(true);
+        struct cycle_result result = scout_run(&instance.collector, plan.concurrent_threads, tolerated_bytes);
+        pacing_set_scouting(false);
+        if (result.scouted)
+            return result;
+        /* What it read ahead is too old for a cycle that reclaims. */
+        process_end(&instance.process);
+        instance.process.read_ahead_bytes = 0;
+    }
+    return cycle_run(&instance.collector, plan);
+}
 
 static void run_cycle(void *argument)
 {
@@ -84,7 +111,7 @@ static void run_cycle(void *argument)
     size_t shelved_before = heap_shelved_bytes(heap);
     instance.collector.awaited = order.waits && order.cause != CAUSE_REQUEST;
     instance.process.reads_ahead = true;
-    struct cycle_result result = cycle_run(&instance.collector, plan);
+    struct cycle_result result = scout_or_collect(order, plan);
     size_t given_bytes = idle_empty_caches();
     instance.collector.awaited = false;
     was_cancelled = result.failure == driver_cancelled;
@@ -108,7 +135,7 @@ static void run_cycle(void *argument)
     spare_hold(heap, pacing_get().growth_bytes);
     purge_after_growth(heap);
     atomic_store_explicit(&driver_in_demand, false, memory_order_relaxed);
-    if (result.marking != MARKING_STOP && order.cause != CAUSE_REQUEST)
+    if (!result.scouted && result.marking != MARKING_STOP && order.cause != CAUSE_REQUEST)
         huge_pages_restore(heap, &driver_in_demand);
 }
 

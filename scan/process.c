@@ -3,6 +3,7 @@
 #include "scan/kernel/handed.h"
 #include "scan/kernel/rings.h"
 #include "scan/memory/clone.h"
+#include "scan/memory/copy.h"
 #include "scan/memory/extents.h"
 #include "scan/memory/pools.h"
 #include "scan/memory/read.h"
@@ -62,16 +63,23 @@ static void read_memory(struct world *world, struct range range, void *buffer, b
     read_range(&process_of(world)->memory, range, buffer, visit, argument);
 }
 
-/* A mapping can belong to one userfaultfd only, and the program's own comes first. */
-static bool track(struct world *world)
+/* The program's own userfaultfd would hear of our reads, and a mapping can belong to one only. */
+static bool reads_beside(struct world *world)
 {
     struct process *process = process_of(world);
-    if (handed_has(HANDED_USERFAULTFD) || rings_have_buffers())
+    if (handed_has(HANDED_USERFAULTFD) || !task_has_own_descriptors() || !copy_is_atomic())
         return false;
     if (process->may_be_dumpable && handed_has(HANDED_NEW_IDENTITY) &&
-        !handed_has(HANDED_UNDUMPABLE) && task_has_own_descriptors())
+        !handed_has(HANDED_UNDUMPABLE))
         memory_open_undumpable(&process->memory);
-    return written_track(&process->memory);
+    memory_open(&process->memory);
+    return process->memory.pagemap >= 0 && process->memory.can_scan;
+}
+
+static bool track(struct world *world)
+{
+    return !rings_have_buffers() && reads_beside(world) &&
+           written_track(&process_of(world)->memory);
 }
 
 static void each_written(struct world *world, root_fn *visit, void *argument)
@@ -136,6 +144,7 @@ static const struct world_methods methods = {
     .each_root = each_root,
     .each_fragile = each_fragile,
     .read = read_memory,
+    .reads_beside = reads_beside,
     .track = track,
     .each_written = each_written,
     .untrack = untrack,
@@ -168,6 +177,7 @@ void process_begin(struct process *process, const struct stopped_thread *request
 void process_end(struct process *process)
 {
     pools_forget();
+    process->memory.deferred.count = 0;
     memory_close(&process->memory);
     for (size_t i = 0; i < MOST_HELPERS; i++)
         task_release(&process->helpers[i]);

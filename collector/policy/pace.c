@@ -4,7 +4,7 @@
 #define MOST_BACK_OFF_BYTES (96 * MIB)
 #define LEAST_GROWTH_NEAR_LIMIT_BYTES MIB
 
-enum { MOST_SLEEPS = 256 };
+enum { MOST_SLEEPS = 256, TOLERATED_SHARE = 64 };
 
 struct headroom pace_headroom(struct memory_figures figures)
 {
@@ -64,6 +64,12 @@ struct pace pace_after_shrinking(struct pace pace, size_t peak_used_bytes)
         pace.trigger_bytes = peak_used_bytes + growth;
     }
     return pace;
+}
+
+size_t pace_tolerated_bytes(struct pace pace)
+{
+    size_t bytes = pace.growth_bytes / TOLERATED_SHARE;
+    return pace.reserve_bytes < bytes && pace.trigger_bytes < pace.ceiling_bytes / 2 ? bytes : 0;
 }
 
 /* The further the heap outgrows the trigger, the more each allocation gives: first some marking,

@@ -48,6 +48,10 @@ struct pace pace_after_cycle(struct pace pace, struct cycle_outcome outcome);
 /* Lowers the trigger towards a heap that has shrunk since the last cycle. */
 struct pace pace_after_shrinking(struct pace pace, size_t peak_used_bytes);
 
+/* Up to how much garbage the next cycle may leave where it is, if a scout finds no more. Zero where
+ * a scout would be a waste: the last cycle found more than that, or a limit is near. */
+size_t pace_tolerated_bytes(struct pace pace);
+
 /* What one slow allocation gives to the cycle under way. */
 struct help {
     bool marks;

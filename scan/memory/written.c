@@ -1,7 +1,5 @@
 #include "scan/memory/written.h"
 
-#include "base/task.h"
-#include "scan/memory/copy.h"
 #include "scan/memory/pagemap.h"
 #include "scan/memory/pools.h"
 
@@ -134,12 +132,9 @@ static bool open_userfaultfd(struct memory *memory)
 
 bool written_track(struct memory *memory)
 {
-    if (!task_has_own_descriptors() || !copy_is_atomic())
+    if (!open_userfaultfd(memory))
         return false;
-    memory_open(memory);
-    if (memory->pagemap < 0 || !memory->can_scan || !open_userfaultfd(memory))
-        return false;
-    memory->tracking.roots.count = memory->deferred.count = 0;
+    memory->tracking.roots.count = 0;
     memory->tracking.roots_listed = memory->tracking.roots_armed = false;
     struct look look = {.memory = memory, .root.kind = ROOT_HEAP};
     memory->each_heap_range(look_at, &look);

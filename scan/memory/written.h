@@ -7,6 +7,7 @@
 
 #include "scan/memory/memory.h"
 
+/* Needs a pagemap that can be scanned. */
 bool written_track(struct memory *memory);
 /* As the world's each_written(), but in a stop it leaves the roots to written_trim_root(). */
 void written_each(struct memory *memory, root_fn *visit, void *argument);

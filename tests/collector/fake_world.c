@@ -69,6 +69,12 @@ static void read_range(struct world *world, struct range range, void *buffer, by
     visit(argument, range.start, (const void *)range.start, range_bytes(range));
 }
 
+static bool reads_beside(struct world *world)
+{
+    (void)world;
+    return !fake.no_tracking;
+}
+
 static bool track(struct world *world)
 {
     (void)world;
@@ -155,6 +161,7 @@ void fake_setup(void)
         .each_root = each_root,
         .each_fragile = each_fragile,
         .read = read_range,
+        .reads_beside = reads_beside,
         .track = track,
         .each_written = each_written,
         .untrack = do_nothing,
