@@ -22,47 +22,42 @@ static void prepare_span(struct heap *heap, struct span *span, _Atomic uint8_t *
     }
 }
 
-static uint64_t lost_among(const _Atomic uint8_t *eight_marks, const slot_state *eight_states)
+/* A bit for each lost block in a line of marks. */
+static uint64_t lost_in(const _Atomic uint8_t *marks, const slot_state *states)
 {
-    return eight_load(eight_marks) & eight_load(eight_states) >> 7 & EACH_BYTE(MARK_WHITE);
+    uint64_t lost = 0;
+#pragma GCC unroll 8
+    for (unsigned at = 0; at < STATE_LINE_BYTES; at += 8)
+        lost |= eight_as_bits(eight_load(marks + at) & eight_load(states + at) >> 7) << at;
+    return lost;
 }
 
-static void zero_lost(struct heap *heap, struct span *span, const _Atomic uint8_t *span_marks,
-                      size_t slots)
+/* Fills the items that have a bit. Blocks that were made together are mostly lost together, so it
+ * goes by runs. */
+static void fill_runs(uintptr_t items, size_t item_bytes, uint64_t bits, int value)
 {
-    struct slot base = span_slot(heap, span, 0);
-    size_t run = 0, run_end = 0;
-    for (size_t first = 0; first < slots; first += 8) {
-        for (uint64_t lost = lost_among(span_marks + first, base.state + first); lost;
-             lost &= lost - 1) {
-            size_t index = first + (size_t)__builtin_ctzll(lost) / 8;
-            if (index != run_end) {
-                memset((void *)(base.start + run * base.bytes), 0, (run_end - run) * base.bytes);
-                run = index;
-            }
-            run_end = index + 1;
-        }
+    while (bits) {
+        uint64_t beyond = bits + (bits & -bits);
+        size_t first = (size_t)__builtin_ctzll(bits), end = beyond ? (size_t)__builtin_ctzll(beyond) : 64;
+        memset((void *)(items + first * item_bytes), value, (end - first) * item_bytes);
+        bits &= beyond;
     }
-    memset((void *)(base.start + run * base.bytes), 0, (run_end - run) * base.bytes);
 }
 
 static size_t sweep_slots(struct heap *heap, struct span *span, const _Atomic uint8_t *span_marks,
                           size_t slots, bool zeroes)
 {
     struct lock *lock = &heap->arenas[span->arena].lock;
+    struct slot base = span_slot(heap, span, 0);
     size_t count = 0;
-    if (zeroes)
-        zero_lost(heap, span, span_marks, slots);
+    for (size_t first = 0; zeroes && first < slots; first += STATE_LINE_BYTES)
+        fill_runs(base.start + first * base.bytes, base.bytes,
+                  lost_in(span_marks + first, base.state + first), 0);
     lock_acquire(lock);
-    slot_state *states = span->states;
-    for (size_t first = 0; first < slots; first += 8) {
-        uint64_t lost = lost_among(span_marks + first, states + first);
-        count += lost * EACH_BYTE(1) >> 56;
-        if (lost == EACH_BYTE(MARK_WHITE))
-            eight_store(states + first, EACH_BYTE(SLOT_RECLAIMED));
-        else
-            for (; lost; lost &= lost - 1)
-                state_store(states + first + __builtin_ctzll(lost) / 8, SLOT_RECLAIMED);
+    for (size_t first = 0; first < slots; first += STATE_LINE_BYTES) {
+        uint64_t lost = lost_in(span_marks + first, base.state + first);
+        count += (size_t)__builtin_popcountll(lost);
+        fill_runs((uintptr_t)(base.state + first), 1, lost, SLOT_RECLAIMED);
     }
     bool fresh = zeroes && (span->fresh || !span->free_slots);
     if (count && !arena_settle(heap, span, count, true))

@@ -6,11 +6,10 @@
 #include "collector/weak_links.h"
 #include "inspect/capture.h"
 #include "inspect/notes.h"
-
+#include "runtime/ahead.h"
 #include "runtime/confined.h"
 #include "runtime/idle.h"
 #include "runtime/instance.h"
-
 #include "runtime/meter.h"
 #include "runtime/misuse.h"
 #include "runtime/next.h"
@@ -85,6 +84,7 @@ static NOINLINE void *allocate_metered(struct request request, site_id site)
         origin.site |= site;
         /* Before there is a new block, whose address would be left lying in our frames. */
         schedule_poll(heap_used_bytes(heap), bytes);
+        ahead_poll();
         if (UNLIKELY(atomic_load_explicit(&steering_is_on, memory_order_relaxed)))
             block = steering_allocate(request);
         if (LIKELY(!block) && UNLIKELY(!(block = block_allocate(heap, cache, request))))

@@ -140,15 +140,27 @@ bool chunks_init(struct heap *heap)
     return true;
 }
 
+static long append_free(struct heap *heap, size_t count)
+{
+    size_t first = heap_chunk_count(heap);
+    long result = map_more(heap, count);
+    if (result == 0)
+        chunks_insert(heap, first, count);
+    return result;
+}
+
+bool chunks_reach(struct heap *heap, size_t count)
+{
+    return count <= heap_chunk_count(heap) || append_free(heap, count - heap_chunk_count(heap)) == 0;
+}
+
 /* Grows the heap towards a free span of `count` chunks at its end, or steps over a stranger. */
 static bool extend(struct heap *heap, size_t count)
 {
     size_t first = heap_chunk_count(heap);
     const struct span *last = free_span_at(heap, first - 1);
     size_t more = align_up(count - (last ? min_size(last->chunks, count - 1) : 0), REGION_CHUNKS);
-    long result = map_more(heap, more);
-    if (result == 0)
-        chunks_insert(heap, first, more);
+    long result = append_free(heap, more);
     return result == 0 ||
            (result == -EEXIST && append_chunks(heap, REGION_CHUNKS, BACKING_UNMAPPED));
 }

@@ -17,6 +17,9 @@ bool chunks_init(struct heap *heap);
 struct span *chunks_take(struct heap *heap, size_t count, size_t alignment);
 void chunks_publish(struct span *span, enum span_kind kind);
 
+/* Grows the heap, if need be, until it has this many chunks. */
+bool chunks_reach(struct heap *heap, size_t count);
+
 /* Adds the free chunks that follow a large span to it. */
 bool chunks_grow(struct heap *heap, struct span *span, size_t count);
 

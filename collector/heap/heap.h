@@ -124,6 +124,8 @@ struct chunks {
     uint64_t purged_at_ns, decayed_at_ns;
     struct range probe; /* a big span in small pages, to learn whether such spans get filled */
     size_t huge_credit; /* in chunks */
+    /* The region that small slots last entered in a huge page, and how far the next are ready. */
+    _Atomic size_t frontier, ready_end;
     size_t small_paged; /* chunks that get no huge pages, for whoever wants more than is usual */
 
     struct slab state_slab;
@@ -265,6 +267,12 @@ static inline uint64_t eight_load(const _Atomic uint8_t *first)
 static inline void eight_store(_Atomic uint8_t *first, uint64_t value)
 {
     __atomic_store_n((eight_bytes *)first, value, __ATOMIC_RELAXED);
+}
+
+/* The lowest bit of each of the eight bytes, side by side. */
+static inline uint64_t eight_as_bits(uint64_t eight)
+{
+    return (eight & EACH_BYTE(1)) * 0x0102040810204080 >> 56;
 }
 
 static inline enum span_kind span_kind(const struct span *span)

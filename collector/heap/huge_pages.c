@@ -8,6 +8,10 @@ enum {
     SMALL_HEAP_CHUNKS = 6 * MIB / CHUNK_BYTES,
     CREDIT_PER_FILLED_CHUNK = 8,
     PROBE_PAGES = 128,
+    /* Ready memory is resident but unused, so it is kept to this share of the heap, and this much. */
+    READY_SHARE = 12,
+    MOST_READY_CHUNKS = 4 * REGION_CHUNKS,
+    ADVICE_POPULATE_WRITE = 23, /* Linux 5.14 */
     ADVICE_COLLAPSE = 25, /* Linux 6.1 */
 };
 
@@ -71,8 +75,67 @@ void huge_pages_consider(struct heap *heap, size_t first, size_t count)
         any_huge |=
             span->huge && region <= first + count / 2 && first + count / 2 < region + REGION_CHUNKS;
     }
+    if (count == 1 && first % REGION_CHUNKS == 0 && heap->spans[first].huge) {
+        if (first < heap->chunks.frontier)
+            huge_pages_drop_ready(heap);
+        heap->chunks.frontier = first;
+    }
     if (count > 1 && !any_huge && heap->spans[first].dirty_chunks == 0)
         heap->chunks.probe = chunk_range(heap, first, count);
+}
+
+static size_t wanted_ready_chunks(const struct heap *heap)
+{
+    size_t share = min_size(heap->chunks.used / READY_SHARE, MOST_READY_CHUNKS);
+    return share < 2 * REGION_CHUNKS ? 0 : align_down(share, REGION_CHUNKS);
+}
+
+bool huge_pages_run_short(const struct heap *heap)
+{
+    size_t wanted = wanted_ready_chunks(heap), frontier = heap->chunks.frontier;
+    return wanted && frontier && heap->chunks.ready_end <= frontier + REGION_CHUNKS + wanted / 2;
+}
+
+/* Not the very next region: the program may reach it first, and both would zero it. */
+static bool claim_region(struct heap *heap, struct range *range)
+{
+    struct chunks *chunks = &heap->chunks;
+    size_t region = max_size(chunks->ready_end, chunks->frontier + 2 * REGION_CHUNKS);
+    size_t end = chunks->frontier + REGION_CHUNKS + wanted_ready_chunks(heap);
+    if (region >= end || !chunks->frontier || !chunks_reach(heap, end))
+        return false;
+    chunks->ready_end = region + REGION_CHUNKS;
+    /* All at once, since a change to the mapping must wait for every fault in it. */
+    for (size_t at = chunks->frontier + REGION_CHUNKS; at < end; at += REGION_CHUNKS) {
+        if (!heap->spans[at].huge && is_untouched(&heap->spans[at], 0, 0, at)) {
+            heap->spans[at].huge = true;
+            os_advise(chunk_range(heap, at, REGION_CHUNKS), MADV_HUGEPAGE);
+        }
+    }
+    bool is_free = is_untouched(&heap->spans[region], 0, 0, region);
+    *range = chunk_range(heap, region, is_free ? REGION_CHUNKS : 0);
+    return true;
+}
+
+void huge_pages_prepare(struct heap *heap, const _Atomic bool *cancel)
+{
+    for (bool goes_on = true; goes_on && !*cancel;) {
+        struct range range;
+        lock_acquire(&heap->chunks.lock);
+        goes_on = claim_region(heap, &range);
+        lock_release(&heap->chunks.lock);
+        if (goes_on)
+            os_advise(range, ADVICE_POPULATE_WRITE);
+    }
+}
+
+void huge_pages_drop_ready(struct heap *heap)
+{
+    struct chunks *chunks = &heap->chunks;
+    for (size_t at = chunks->frontier; at < chunks->ready_end; at += REGION_CHUNKS)
+        if (is_untouched(&heap->spans[at], 0, 0, at))
+            os_advise(chunk_range(heap, at, REGION_CHUNKS), MADV_DONTNEED);
+    chunks->frontier = chunks->ready_end = 0;
 }
 
 static bool is_worth_joining(struct heap *heap, const struct span *region)

@@ -1,6 +1,7 @@
 #include "collector/heap/purge.h"
 
 #include "collector/heap/chunks.h"
+#include "collector/heap/huge_pages.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -139,6 +140,9 @@ static void unmap_clean(struct heap *heap)
 bool purge_all(struct heap *heap)
 {
     bool purged = purge_down_to(heap, 0);
+    lock_acquire(&heap->chunks.lock);
+    huge_pages_drop_ready(heap);
+    lock_release(&heap->chunks.lock);
     if (purge_address_space_is_limited())
         unmap_clean(heap);
     return purged;

@@ -104,10 +104,8 @@ static ALWAYS_INLINE uint64_t waiting_in(const _Atomic uint8_t *line)
 {
     uint64_t waiting = 0;
 #pragma GCC unroll 8
-    for (unsigned at = 0; at < STATE_LINE_BYTES; at += 8) {
-        uint64_t ones = eight_load(line + at) / MARK_WAITING & EACH_BYTE(1);
-        waiting |= ones * 0x0102040810204080 >> 56 << at;
-    }
+    for (unsigned at = 0; at < STATE_LINE_BYTES; at += 8)
+        waiting |= eight_as_bits(eight_load(line + at) / MARK_WAITING) << at;
     return waiting;
 }
 

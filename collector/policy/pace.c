@@ -66,10 +66,15 @@ struct pace pace_after_shrinking(struct pace pace, size_t peak_used_bytes)
     return pace;
 }
 
+bool pace_is_roomy(struct pace pace)
+{
+    return pace.trigger_bytes < pace.ceiling_bytes / 2;
+}
+
 size_t pace_tolerated_bytes(struct pace pace)
 {
     size_t bytes = pace.growth_bytes / TOLERATED_SHARE;
-    return pace.reserve_bytes < bytes && pace.trigger_bytes < pace.ceiling_bytes / 2 ? bytes : 0;
+    return pace.reserve_bytes < bytes && pace_is_roomy(pace) ? bytes : 0;
 }
 
 /* The further the heap outgrows the trigger, the more each allocation gives: first some marking,

@@ -48,6 +48,9 @@ struct pace pace_after_cycle(struct pace pace, struct cycle_outcome outcome);
 /* Lowers the trigger towards a heap that has shrunk since the last cycle. */
 struct pace pace_after_shrinking(struct pace pace, size_t peak_used_bytes);
 
+/* Whether any memory limit is still far. */
+bool pace_is_roomy(struct pace pace);
+
 /* Up to how much garbage the next cycle may leave where it is, if a scout finds no more. Zero where
  * a scout would be a waste: the last cycle found more than that, or a limit is near. */
 size_t pace_tolerated_bytes(struct pace pace);
