@@ -19,6 +19,11 @@ COMPILE = $(CC) $(TG_CPPFLAGS) $(CPPFLAGS) $(TG_CFLAGS) $(CFLAGS) -MMD -MP
 TG_CXXFLAGS := -std=gnu++17 -fsized-deallocation $(filter-out %-prototypes,$(TG_WARNINGS))
 COMPILE_CXX = $(CXX) $(TG_CPPFLAGS) $(CPPFLAGS) $(TG_CXXFLAGS) $(CXXFLAGS) -MMD -MP
 
+# For the libraries. Skylake and its heirs decode a jump anew each time if it touches a 32-byte
+# boundary, which costs free() a fifth of its time. Clang and GCC spell the remedy differently.
+ALIGNED_JUMPS := $(shell for pass in '' -Wa,; do flag=$${pass}-mbranches-within-32B-boundaries; \
+    $(CC) -Werror $$flag -c -x c /dev/null -o /dev/null 2>/dev/null && echo $$flag && break; done)
+
 # $(call require,HEADER,PACKAGE) is a recipe line that names the Debian package of a missing header.
 require = @$(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 || \
     { echo "$(1) is missing: install the package $(2)" >&2; exit 1; }

@@ -164,11 +164,47 @@ static uint64_t fragment(void)
     return sum;
 }
 
+/* Requests that each allocate a few hundred to a few thousand blocks of one size, and free them. */
+static uint64_t bursts(void)
+{
+    uint64_t seed = 7, sum = 0;
+    for (int request = 0; request < 20000; request++) {
+        size_t size = 24 + random_next(&seed) % 4 * 40, count = 200 + random_next(&seed) % 2800;
+        struct link *head = NULL;
+        while (count--) {
+            struct link *link = malloc(size);
+            link->next = head;
+            head = link;
+        }
+        sum += free_all(head);
+    }
+    return sum;
+}
+
+/* Large arrays grow in turn, by small steps, as the columns of a table do. */
+static uint64_t columns(void)
+{
+    enum { COLUMNS = 32, STEP = 64 << 10, FULL = 24 << 20 };
+    char *column[COLUMNS] = {0};
+    uint64_t sum = 0;
+    for (size_t size = STEP; size <= FULL; size += STEP) {
+        for (int i = 0; i < COLUMNS; i++) {
+            column[i] = realloc(column[i], size);
+            memset(column[i] + size - STEP, i, STEP);
+        }
+    }
+    for (int i = 0; i < COLUMNS; i++) {
+        sum += (unsigned char)column[i][FULL / 2];
+        free(column[i]);
+    }
+    return sum;
+}
+
 int main(int argc, char **argv)
 {
     static const struct loop loops[] = {
         {"outlive", outlive}, {"crowd", crowd},       {"sharing", sharing}, {"phases", phases},
-        {"buffers", buffers}, {"fragment", fragment}, {NULL, NULL},
+        {"buffers", buffers}, {"fragment", fragment}, {"bursts", bursts}, {"columns", columns}, {NULL, NULL},
     };
     return loops_main(argc, argv, loops);
 }

@@ -9,7 +9,7 @@ LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/library/%.o)
 # -fno-builtin-malloc and the like: the compiler would turn calloc's body into a call to calloc.
 # _FORTIFY_SOURCE makes inline functions of the calls that we define.
 LIBRARY_CFLAGS := -fPIC -fvisibility=hidden -fexceptions -fno-plt -fno-semantic-interposition \
-    -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free -U_FORTIFY_SOURCE
+    -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free -U_FORTIFY_SOURCE $(ALIGNED_JUMPS)
 
 $(BUILD)/obj/library/%.o: %.c | $(BUILD)/obj/library/requirements
 	@mkdir -p $(@D)

@@ -10,26 +10,32 @@ enum {
     /* A stack starts small and doubles each time it runs empty or full. */
     FIRST_CAPACITY = 4,
     LEAST_CAPACITY = 8,
-    MOST_CAPACITY = 512,
-    STACK_SLOT_BYTES = 64 * KIB,
-
-    ARENAS_PER_CPU = 4,
-
+    MOST_CAPACITY = 4096,
+    /* The threads divide this much of each class between their stacks, down to the second figure. */
+    SHARED_SLOT_BYTES = 256 * KIB,
+    LEAST_SHARE_BYTES = 16 * KIB,
+    /* A refill may zero its slots, and they should still be in the first-level cache when used. */
+    MOST_REFILL_BYTES = 32 * KIB,
 };
 
 const struct taken cache_no_slots[1];
 
-static size_t full_capacity(unsigned size_class)
+static size_t share_among(size_t threads)
 {
-    size_t slots = STACK_SLOT_BYTES / size_classes[size_class].slot_bytes;
+    return max_size(SHARED_SLOT_BYTES / max_size(threads, 1), LEAST_SHARE_BYTES);
+}
+
+static size_t capacity_for(unsigned size_class, size_t share_bytes)
+{
+    size_t slots = share_bytes / size_classes[size_class].slot_bytes;
     return min_size(max_size(slots, LEAST_CAPACITY), MOST_CAPACITY);
 }
 
-static size_t cache_bytes(void)
+static size_t cache_bytes(size_t share_bytes)
 {
     size_t entries = 0;
     for (unsigned i = 0; i < CACHED_CLASS_COUNT; i++)
-        entries += CACHE_AHEAD + full_capacity(i);
+        entries += CACHE_AHEAD + capacity_for(i, share_bytes);
     return align_up(sizeof(struct cache) + entries * sizeof(struct taken), 128);
 }
 
@@ -41,16 +47,17 @@ static void update_reach(struct heap *heap, struct cache *cache)
 
 static struct cache *new_cache(struct heap *heap)
 {
-    size_t bytes = cache_bytes();
+    size_t share_bytes = share_among(heap->cache_count + 1), bytes = cache_bytes(share_bytes);
     struct cache *cache = own_carve(&heap->cache_slab, bytes, bytes);
     if (!cache)
         return NULL;
+    cache->most_share_bytes = share_bytes;
     cache->first_chunk = heap->base >> CHUNK_SHIFT;
     for (size_t i = 0; i < COUNT_OF(cache->class_of); i++)
         cache->class_of[i] = (uint8_t)size_class_of(i * GRANULE_BYTES);
     cache->shortcuts = heap->shortcuts;
     struct taken *entry = (struct taken *)(cache + 1);
-    for (unsigned i = 0; i < CACHED_CLASS_COUNT; entry += full_capacity(i++))
+    for (unsigned i = 0; i < CACHED_CLASS_COUNT; entry += capacity_for(i++, share_bytes))
         cache->top[i] = cache->bottom[i] = entry += CACHE_AHEAD;
     return cache;
 }
@@ -61,8 +68,8 @@ static struct arena *quietest_arena(struct heap *heap)
     for (unsigned i = 1; i < heap->arena_count; i++)
         if (heap->arenas[i].threads < best->threads && heap->arenas[i].type == TYPE_MALLOC)
             best = &heap->arenas[i];
-    if (best->threads && heap->arena_count < MOST_ARENAS &&
-        heap->arena_count < ARENAS_PER_CPU * os_cpu_count())
+    /* One more than there are CPUs, since the first thread often only waits for the others. */
+    if (best->threads && heap->arena_count < MOST_ARENAS && heap->arena_count <= os_cpu_count())
         best = &heap->arenas[heap->arena_count++];
     return best;
 }
@@ -164,13 +171,13 @@ void cache_destroy(struct heap *heap, struct cache *cache)
 }
 
 /* Returns whether the stack grew. */
-static bool widen(struct cache *cache, unsigned size_class)
+static bool widen(const struct heap *heap, struct cache *cache, unsigned size_class)
 {
     size_t capacity = (size_t)(cache->end[size_class] - cache->bottom[size_class]);
-    if (capacity == MOST_CAPACITY)
-        return false;
-    size_t wider = min_size(2 * capacity, full_capacity(size_class));
-    cache->end[size_class] = cache->bottom[size_class] + wider;
+    size_t share_bytes = min_size(share_among(heap->cache_count), cache->most_share_bytes);
+    size_t wider = min_size(2 * capacity, capacity_for(size_class, share_bytes));
+    if (wider > capacity)
+        cache->end[size_class] = cache->bottom[size_class] + wider;
     return wider > capacity;
 }
 
@@ -185,12 +192,29 @@ static void zero_slots(const struct taken *slots, size_t count, size_t slot_byte
     }
 }
 
+/* A slot in a stack that has gone out of use may be all that holds its span. So while the heap
+ * grows, the stacks are watched in turn, and one that has not moved is emptied. */
+static void empty_unused_stack(struct heap *heap, struct cache *cache)
+{
+    unsigned size_class = cache->watched_class;
+    struct taken *bottom = cache->bottom[size_class];
+    if (cache->top[size_class] == cache->watched_top && cache->watched_top > bottom) {
+        give_oldest(heap, cache, size_class, (size_t)(cache->watched_top - bottom));
+        cache->end[size_class] = bottom + FIRST_CAPACITY;
+    }
+    cache->watched_class = (size_class + 1) % CACHED_CLASS_COUNT;
+    cache->watched_top = cache->top[cache->watched_class];
+}
+
 bool cache_refill(struct heap *heap, struct cache *cache, unsigned size_class)
 {
+    if (cache->has_grown)
+        empty_unused_stack(heap, cache);
     struct taken *bottom = cache->bottom[size_class];
-    size_t wanted = (size_t)(cache->end[size_class] - bottom) / 2;
+    size_t wanted = min_size((size_t)(cache->end[size_class] - bottom) / 2,
+                             capacity_for(size_class, MOST_REFILL_BYTES));
     set_torn(cache, true);
-    widen(cache, size_class);
+    widen(heap, cache, size_class);
     /* To prefetch a null pointer would walk the page tables each time. */
     for (struct taken *entry = bottom - CACHE_AHEAD; !bottom[-1].block; entry++)
         entry->block = bottom;
@@ -203,13 +227,14 @@ bool cache_refill(struct heap *heap, struct cache *cache, unsigned size_class)
     atomic_signal_fence(memory_order_seq_cst);
     cache->top[size_class] = bottom + batch.count;
     cache_account(heap, cache, batch.grown_bytes);
+    cache->has_grown = batch.grown_bytes;
     set_torn(cache, false);
     return batch.count > 0;
 }
 
 void cache_flush(struct heap *heap, struct cache *cache, unsigned size_class)
 {
-    if (!widen(cache, size_class))
+    if (!widen(heap, cache, size_class))
         give_oldest(heap, cache, size_class,
                     (size_t)(cache->top[size_class] - cache->bottom[size_class]) / 2);
 }
@@ -264,7 +289,7 @@ size_t caches_find_idle(struct heap *heap)
 void caches_take_idle(struct heap *heap, bool (*may_take_from)(int tid), taken_list *slots)
 {
     for (struct cache *cache = heap->caches; cache; cache = cache->next) {
-        size_t bytes = cache_bytes();
+        size_t bytes = cache_bytes(cache->most_share_bytes);
         if (!cache->is_idle || cache->is_torn || !may_take_from(cache->tid) ||
             !array_reserve(slots, bytes / sizeof(struct taken)))
             continue;

@@ -24,10 +24,13 @@ struct cache {
     uint8_t class_of[LARGEST_CACHED_BYTES / GRANULE_BYTES]; /* by request / GRANULE_BYTES */
 
     struct taken *bottom[CACHED_CLASS_COUNT];
+    size_t most_share_bytes; /* of slots, that each stack has room for */
     struct arena *arena;
     struct scrub_credit scrub_credit;
     size_t seen_use; /* a digest of its state at the last caches_find_idle() */
-    bool is_idle;
+    const struct taken *watched_top; /* of this class, when the heap last grew for this thread */
+    unsigned watched_class;
+    bool has_grown, is_idle;
     bool is_torn; /* a stack is being flushed or filled */
     int pid, tid; /* of its thread; the tid is 0 if a fork left it behind */
     struct cache *next, **link;

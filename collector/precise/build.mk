@@ -8,7 +8,7 @@ PRECISE_DEBUG_FORMAT := $(if $(filter -g%,$(CFLAGS)),-gdwarf-4)
 
 $(PRECISE_OBJECTS): $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(COMPILE) $(PRECISE_DEBUG_FORMAT) -fPIC -fvisibility=hidden -c $< -o $@
+	$(COMPILE) $(PRECISE_DEBUG_FORMAT) -fPIC -fvisibility=hidden $(ALIGNED_JUMPS) -c $< -o $@
 
 $(PRECISE_STATIC): $(PRECISE_OBJECTS)
 	rm -f $@
