@@ -203,8 +203,9 @@ static uint64_t columns(void)
 int main(int argc, char **argv)
 {
     static const struct loop loops[] = {
-        {"outlive", outlive}, {"crowd", crowd},       {"sharing", sharing}, {"phases", phases},
-        {"buffers", buffers}, {"fragment", fragment}, {"bursts", bursts}, {"columns", columns}, {NULL, NULL},
+        {"outlive", outlive}, {"crowd", crowd},     {"sharing", sharing},
+        {"phases", phases},   {"buffers", buffers}, {"fragment", fragment},
+        {"bursts", bursts},   {"columns", columns}, {NULL, NULL},
     };
     return loops_main(argc, argv, loops);
 }

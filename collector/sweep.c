@@ -38,7 +38,8 @@ static void fill_runs(uintptr_t items, size_t item_bytes, uint64_t bits, int val
 {
     while (bits) {
         uint64_t beyond = bits + (bits & -bits);
-        size_t first = (size_t)__builtin_ctzll(bits), end = beyond ? (size_t)__builtin_ctzll(beyond) : 64;
+        size_t first = (size_t)__builtin_ctzll(bits),
+               end = beyond ? (size_t)__builtin_ctzll(beyond) : 64;
         memset((void *)(items + first * item_bytes), value, (end - first) * item_bytes);
         bits &= beyond;
     }

@@ -73,7 +73,11 @@ static void search_from(void *argument, const struct slot *slot)
     *role_of(classifier, slot->start) = HEAD;
     struct tour tour = take_tour(classifier, slot_range(slot), FOLLOWER);
     classifier->found_cycle |= range_bytes(tour.closer) > 0;
-    if (tour.leads && !array_push(&classifier->leaders, tour.head))
+    /* In a list that was built from its end, each block takes over from the one before. */
+    __auto_type leaders = &classifier->leaders;
+    while (leaders->count && *role_of(classifier, leaders->items[leaders->count - 1].start) != HEAD)
+        leaders->count--;
+    if (tour.leads && !array_push(leaders, tour.head))
         classifier->abandoned = true;
 }
 

@@ -23,7 +23,8 @@ static void prepare(void *unused)
 void ahead_poll(void)
 {
     size_t frontier = atomic_load_explicit(&heap->chunks.frontier, memory_order_relaxed);
-    if (LIKELY(frontier == atomic_load_explicit(&tried_at, memory_order_relaxed)) || driver_is_busy())
+    if (LIKELY(frontier == atomic_load_explicit(&tried_at, memory_order_relaxed)) ||
+        driver_is_busy())
         return;
     tried_at = frontier;
     if (!is_futile && huge_pages_run_short(heap) && instance.options.mode != MODE_OFF &&

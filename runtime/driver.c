@@ -64,7 +64,6 @@ static void leave(void)
 {
     if (atomic_fetch_sub(&turn.parties, 1) == 1) {
         atomic_store(&turn.cancellable, false);
-        atomic_store(&instance.collector.abandoned, false);
         atomic_store(&calm_from_ns, os_now_ns() + AFTERMATH_NS);
         change_gate(RUNNING);
     }
@@ -97,6 +96,7 @@ static void run_on_own_stack(void *unused)
     why = why ? why : glibc_check();
     atomic_store(&world->failure, why);
     atomic_store(&turn.cancellable, turn.job.cancellable);
+    atomic_store(&instance.collector.abandoned, false);
     atomic_store(&turn.finished, false);
     atomic_store(&turn.parties, 2);
     if (why || !task_start(&turn.task, TASK_NO_DESCRIPTORS, run_in_task, NULL)) {

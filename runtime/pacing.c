@@ -114,8 +114,8 @@ void pacing_set_scouting(bool is_scouting)
     scouting = is_scouting;
 }
 
-/* No thread is slowed down too soon for shared memory, which it cannot help to read, or for a scout,
- * which is likely to find nothing. */
+/* No thread is slowed down too soon for shared memory, which it cannot help to read, or for a
+ * scout, which is likely to find nothing. */
 struct help pacing_help(size_t used_bytes, size_t request_bytes)
 {
     struct pace lenient = pacing_get();

@@ -53,7 +53,8 @@ static void log_cycle(const struct cycle_result *result, uint64_t duration_ns)
     else
         print_event("cycle %lu: marking=%s reclaimed_bytes=%zu reclaimed_blocks=%zu live_bytes=%lu "
                     "heap_bytes=%lu duration_us=%lu longest_stop_us=%lu",
-                    (uint64_t)statistics->cycles, result->scouted ? "scout" : options_marking_name(result->marking),
+                    (uint64_t)statistics->cycles,
+                    result->scouted ? "scout" : options_marking_name(result->marking),
                     result->swept.bytes, result->swept.blocks, (uint64_t)statistics->live_bytes,
                     (uint64_t)statistics->heap_bytes, duration_ns / US_NS,
                     result->longest_stop_ns / US_NS);

@@ -83,7 +83,8 @@ static struct cycle_result scout_or_collect(union order order, struct cycle_plan
     size_t tolerated_bytes = may_scout(order) ? pace_tolerated_bytes(pacing_get()) : 0;
     if (tolerated_bytes) {
         pacing_set_scouting(true);
-        struct cycle_result result = scout_run(&instance.collector, plan.concurrent_threads, tolerated_bytes);
+        struct cycle_result result =
+            scout_run(&instance.collector, plan.concurrent_threads, tolerated_bytes);
         pacing_set_scouting(false);
         if (result.scouted)
             return result;

@@ -11,7 +11,8 @@ enum {
     FIRST_CAPACITY = 4,
     LEAST_CAPACITY = 8,
     MOST_CAPACITY = 4096,
-    /* The threads divide this much of each class between their stacks, down to the second figure. */
+    /* The threads divide this much of each class between their stacks, down to the second figure.
+     */
     SHARED_SLOT_BYTES = 256 * KIB,
     LEAST_SHARE_BYTES = 16 * KIB,
     /* A refill may zero its slots, and they should still be in the first-level cache when used. */

@@ -27,7 +27,7 @@ struct cache {
     size_t most_share_bytes; /* of slots, that each stack has room for */
     struct arena *arena;
     struct scrub_credit scrub_credit;
-    size_t seen_use; /* a digest of its state at the last caches_find_idle() */
+    size_t seen_use;                 /* a digest of its state at the last caches_find_idle() */
     const struct taken *watched_top; /* of this class, when the heap last grew for this thread */
     unsigned watched_class;
     bool has_grown, is_idle;

@@ -151,7 +151,8 @@ static long append_free(struct heap *heap, size_t count)
 
 bool chunks_reach(struct heap *heap, size_t count)
 {
-    return count <= heap_chunk_count(heap) || append_free(heap, count - heap_chunk_count(heap)) == 0;
+    return count <= heap_chunk_count(heap) ||
+           append_free(heap, count - heap_chunk_count(heap)) == 0;
 }
 
 /* Grows the heap towards a free span of `count` chunks at its end, or steps over a stranger. */

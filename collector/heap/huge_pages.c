@@ -8,11 +8,12 @@ enum {
     SMALL_HEAP_CHUNKS = 6 * MIB / CHUNK_BYTES,
     CREDIT_PER_FILLED_CHUNK = 8,
     PROBE_PAGES = 128,
-    /* Ready memory is resident but unused, so it is kept to this share of the heap, and this much. */
+    /* Ready memory is resident but unused, so it is kept to this share of the heap, and this much.
+     */
     READY_SHARE = 12,
     MOST_READY_CHUNKS = 4 * REGION_CHUNKS,
     ADVICE_POPULATE_WRITE = 23, /* Linux 5.14 */
-    ADVICE_COLLAPSE = 25, /* Linux 6.1 */
+    ADVICE_COLLAPSE = 25,       /* Linux 6.1 */
 };
 
 /* Judges by the pages in the middle: the two ends are touched even in a sparse block. */

@@ -12,8 +12,8 @@
 void huge_pages_consider(struct heap *heap, size_t first, size_t count);
 
 /* The first touch of a huge page stalls its thread while the kernel zeroes it, and on a virtual
- * machine ten times as long if the host has yet to back it. So while the heap grows, another CPU can
- * touch the next few, until they are ready or *cancel is set. */
+ * machine ten times as long if the host has yet to back it. So while the heap grows, another CPU
+ * can touch the next few, until they are ready or *cancel is set. */
 bool huge_pages_run_short(const struct heap *heap);
 void huge_pages_prepare(struct heap *heap, const _Atomic bool *cancel);
 /* Gives back those that were not needed after all. Needs chunks.lock. */

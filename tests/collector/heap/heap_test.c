@@ -1,11 +1,13 @@
 #include "collector/heap/arena.h"
 #include "collector/heap/chunks.h"
+#include "collector/heap/huge_pages.h"
 #include "collector/heap/purge.h"
 #include "tests/collector/fake_world.h"
 #include "tests/unit/suite.h"
 
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static struct slot slot_of(const void *block)
 {
@@ -186,6 +188,41 @@ START_TEST(large_block_grows_in_place_and_goes_back_when_freed)
 }
 END_TEST
 
+static bool is_resident(size_t chunk)
+{
+    unsigned char resident = 0;
+    ck_assert_int_eq(mincore((void *)chunk_range(&fake.heap, chunk, 1).start, 1, &resident), 0);
+    return resident & 1;
+}
+
+START_TEST(pages_are_made_ready_ahead_of_a_large_heap_and_go_back_unused)
+{
+    const _Atomic bool cancel = false;
+    while (!huge_pages_run_short(&fake.heap))
+        fake_allocate(8000);
+    ck_assert_uint_gt(heap_used_bytes(&fake.heap), 32 * MIB);
+    huge_pages_prepare(&fake.heap, &cancel);
+    size_t last = fake.heap.chunks.ready_end - 1;
+    ck_assert(!huge_pages_run_short(&fake.heap));
+    ck_assert(span_kind(&fake.heap.spans[last]) == SPAN_FREE && is_resident(last));
+    fake_verify_heap();
+    purge_all(&fake.heap);
+    ck_assert(!is_resident(last));
+}
+END_TEST
+
+START_TEST(stack_that_went_out_of_use_is_emptied_as_the_heap_grows)
+{
+    unsigned unused = size_class_of(100);
+    fake_free(fake_allocate(100));
+    ck_assert(fake.cache->top[unused] > fake.cache->bottom[unused]);
+    while (heap_used_bytes(&fake.heap) < 16 * MIB)
+        fake_allocate(8000);
+    ck_assert(fake.cache->top[unused] == fake.cache->bottom[unused]);
+    fake_verify_heap();
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("heap");
@@ -197,6 +234,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, random_use_keeps_contents_and_invariants, 0, 3);
     tcase_add_test(tests, heap_steps_over_a_strangers_mapping);
     tcase_add_test(tests, large_block_grows_in_place_and_goes_back_when_freed);
+    tcase_add_test(tests, pages_are_made_ready_ahead_of_a_large_heap_and_go_back_unused);
+    tcase_add_test(tests, stack_that_went_out_of_use_is_emptied_as_the_heap_grows);
     suite_add_tcase(suite, tests);
 
     TCase *threads = tcase_create("threads");

@@ -82,6 +82,17 @@ START_TEST(allocation_waits_near_a_limit_or_for_a_huge_block_in_a_leak)
 }
 END_TEST
 
+START_TEST(scout_is_sent_only_where_no_garbage_is_expected_and_no_limit_is_near)
+{
+    struct pace pace = {.trigger_bytes = 128 * MIB, .growth_bytes = 64 * MIB, .ceiling_bytes = GIB};
+    ck_assert_uint_eq(pace_tolerated_bytes(pace), MIB);
+    pace.reserve_bytes = MIB;
+    ck_assert_uint_eq(pace_tolerated_bytes(pace), 0);
+    pace = (struct pace){128 * MIB, 64 * MIB, .ceiling_bytes = 256 * MIB};
+    ck_assert_uint_eq(pace_tolerated_bytes(pace), 0);
+}
+END_TEST
+
 START_TEST(trigger_follows_only_a_heap_that_has_shrunk_much)
 {
     struct pace pace = {.trigger_bytes = 1000 * MIB, .growth_bytes = 500 * MIB};
@@ -136,6 +147,7 @@ Suite *test_suite(void)
                         COUNT_OF(helps));
     tcase_add_loop_test(tests, method_suits_the_situation, 0, COUNT_OF(methods));
     tcase_add_test(tests, allocation_waits_near_a_limit_or_for_a_huge_block_in_a_leak);
+    tcase_add_test(tests, scout_is_sent_only_where_no_garbage_is_expected_and_no_limit_is_near);
     tcase_add_test(tests, trigger_follows_only_a_heap_that_has_shrunk_much);
     tcase_add_test(tests, clone_is_taken_only_where_a_copy_of_the_heap_fits);
     suite_add_tcase(suite, tests);
