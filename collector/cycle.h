@@ -12,7 +12,7 @@ struct cycle_result {
     size_t shelvable_bytes; /* with a shelf: the lost blocks that are to go there */
     size_t scanned_bytes;
     uint64_t longest_stop_ns;
-    bool scouted; /* a scout took its place, so it has no method */
+    bool scouted; /* it needed no barrier, and swept nothing: collector/scout.h */
 };
 
 /* The world's failure must be clear. Setting it from another thread cuts the cycle short. */

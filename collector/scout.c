@@ -44,7 +44,7 @@ struct cycle_result scout_run(struct collector *collector, unsigned threads, siz
     if (!marking_hold(collector, BARRIER_NONE))
         return (struct cycle_result){0};
     struct suspects suspects = {.most_bytes = WORTH_A_SECOND_LOOK * tolerated_bytes};
-    struct cycle_result result = {.scouted = true};
+    struct cycle_result result = {.marking = MARKING_INCREMENTAL, .scouted = true};
     collector->longest_stop_ns = 0;
     if (look(collector, threads)) {
         result.scanned_bytes = collector->marks.summary->scanned_bytes;

@@ -92,7 +92,7 @@ struct shelving_plan pacing_plan_shelving(enum cause cause, size_t used_bytes)
 struct cycle_outcome pacing_measure(const struct cycle_result *result, size_t live_bytes,
                                     size_t due_bytes)
 {
-    bool marked = (result->marking || result->scouted) && !result->failure;
+    bool marked = result->marking && !result->failure;
     last.left_bytes = live_bytes;
     if (marked) {
         last.scanned_bytes = result->scanned_bytes;

@@ -66,7 +66,7 @@ void pulse_after_cycle(const struct cycle_result *result, uint64_t began_ns)
     uint64_t now_ns = os_now_ns();
     history_note_cycle(result->failure);
     /* One that only made room on the shelf has no method, and is not counted. */
-    if (instance.options.log_cycles && (result->marking || result->scouted || result->failure))
+    if (instance.options.log_cycles && (result->marking || result->failure))
         log_cycle(result, now_ns - began_ns);
     if (now_ns > noted_ns + RESIDENCE_GAP_NS && task_has_own_descriptors()) {
         struct residence residence = residence_read();

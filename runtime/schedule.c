@@ -52,8 +52,7 @@ static void record(struct cycle_result result, size_t live_bytes)
             print_event("cycle skipped: %s", result.failure);
         return;
     }
-    if (result.marking)
-        statistics->marking = result.marking;
+    statistics->marking = result.marking;
     statistics->live_bytes = live_bytes;
     statistics->reclaimed_bytes += result.swept.bytes;
     statistics->reclaimed_blocks += result.swept.blocks;

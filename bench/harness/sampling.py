@@ -1,6 +1,5 @@
 """Runs benchmarks, with the allocators interleaved so that a noisy minute costs them all alike."""
 
-import mmap
 import os
 import re
 import signal
@@ -41,17 +40,6 @@ def _execute(command: list[str], environment: dict[str, str]) -> tuple[bytes, st
     if process.returncode != 0 or "cannot be preloaded" in said:
         raise SampleError(": ".join([f"status {process.returncode}", *said.splitlines()[-1:]]))
     return output, said
-
-
-def _warm(benchmark: Benchmark, results: list[Result]) -> None:
-    """A virtual machine hands idle memory back to its host, and getting it again takes many times
-    as long as a page fault. So this touches as much as any sample has used, and frees it."""
-    peaks = [peak for result in results for peak in result.samples.get("peak_mb", [])]
-    warmed_mb = int(max([benchmark.expected_mb, *peaks]))
-    with mmap.mmap(-1, warmed_mb << 20, mmap.MAP_PRIVATE) as memory:
-        memory.madvise(mmap.MADV_HUGEPAGE)
-        for offset in range(0, len(memory), mmap.PAGESIZE):
-            memory[offset] = 1
 
 
 def _sample(
@@ -105,7 +93,6 @@ def run_benchmark(
             result = results[allocator]
             if result.failure or (repeat and not repeats and allocator.name in group.sampled_once):
                 continue
-            _warm(benchmark, list(results.values()))
             try:
                 output = _sample(build, group, benchmark, allocator, result)
                 first = first or (allocator.name, output)
