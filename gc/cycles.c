@@ -11,7 +11,10 @@
 
 #include <pthread.h>
 
-#define LEAST_GROWTH_BYTES (2 * MIB)
+#define LEAST_GROWTH_BYTES (4 * MIB)
+/* Marking beside the program takes more time and memory in all. Up to here a stop is no longer than
+ * those that the program is used to. */
+#define MOST_STOPPED_BYTES (128 * MIB)
 
 static void (*_Atomic start_callback)(void);
 static _Atomic size_t most_heap_bytes, notified_cycle;
@@ -34,7 +37,9 @@ static enum marking before_cycle(enum cause cause, enum marking chosen)
         callback();
         in_start_callback = false;
     }
-    return !in_call || safepoint_is_rare() ? MARKING_STOP : chosen;
+    bool is_small = runtime_options()->marking == MARKING_AUTO &&
+                    heap_used_bytes(gc_collector()->heap) < MOST_STOPPED_BYTES;
+    return !in_call || is_small || safepoint_is_rare() ? MARKING_STOP : chosen;
 }
 
 /* No cycle is due below this. */

@@ -42,18 +42,22 @@ static size_t widen(struct rack *rack, size_t slot_bytes)
     return (size_t)(rack->end - rack->top);
 }
 
-/* The slots lie in falling address order, mostly in runs. */
+/* For a small slot, a call of memset() would take longer than the work. */
+static ALWAYS_INLINE void zero_granules(char *start, size_t bytes)
+{
+    const char *end = start + bytes;
+    do {
+        memset(start, 0, GRANULE_BYTES);
+        hold_in_register(start);
+    } while ((start += GRANULE_BYTES) < end);
+}
+
 static void commit(const struct taken *slots, size_t count, size_t slot_bytes, bool zeroes)
 {
-    for (size_t i = count; i > 0;) {
-        size_t run_top = i;
-        char *start = slots[--i].block, *end = start + slot_bytes;
-        for (; i > 0 && slots[i - 1].block == end; i--)
-            end += slot_bytes;
+    for (const struct taken *slot = slots + count; slot-- > slots;) {
         if (zeroes)
-            memset(start, 0, (size_t)(end - start));
-        for (size_t each = i; each < run_top; each++)
-            state_store(slots[each].state, SLOT_LIVE);
+            zero_granules(slot->block, slot_bytes);
+        state_store(slot->state, SLOT_LIVE);
     }
 }
 

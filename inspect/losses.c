@@ -151,8 +151,10 @@ static bool classify(struct census *census, struct collector *collector)
 {
     uint64_t start_ns = os_now_ns();
     uint64_t earned_ns = budget.last_ns ? (start_ns - budget.last_ns) / TIME_SHARE : 0;
-    bool must = must_classify(census),
-         borrows = census->has_new_site && budget.borrowed_ns < FUND_NS;
+    /* A program that was written for a collector means to lose its garbage. */
+    bool is_leak = !collector->heap->types.malloc_is_manual;
+    bool must = is_leak && must_classify(census),
+         borrows = is_leak && census->has_new_site && budget.borrowed_ns < FUND_NS;
     if (!must && !borrows && earned_ns < max_size(budget.needed_ns, FIRST_ALLOWANCE_NS))
         return false;
     uint64_t deadline_ns = must ? OS_NO_DEADLINE : start_ns + earned_ns + (borrows ? LOAN_NS : 0);

@@ -100,31 +100,31 @@ static void release_span(struct heap *heap, struct span *span, bool reclaimed)
 static void take_slots(struct heap *heap, struct span *span, struct taken *top, size_t count)
 {
     const struct size_class *class = &size_classes[span->size_class];
-    size_t bytes = class->slot_bytes, words = (class->slots + 7U) / 8, word = span->cursor;
+    size_t bytes = class->slot_bytes, lines = class->state_bytes / STATE_LINE_BYTES;
+    size_t line = span->cursor;
     char *start = (char *)span_range(heap, span).start;
     slot_state *all_states = span->states;
-    for (struct taken *bottom = top - count;; word = word + 1 < words ? word + 1 : 0) {
-        slot_state *states = all_states + 8 * word;
-        char *block = start + 8 * word * bytes;
-        uint64_t eight = eight_load(states), vacant = ~eight & EACH_BYTE(SLOT_TAKEN);
+    for (struct taken *bottom = top - count;; line = line + 1 < lines ? line + 1 : 0) {
+        slot_state *states = all_states + STATE_LINE_BYTES * line;
+        char *block = start + STATE_LINE_BYTES * line * bytes;
+        uint64_t vacant = ~line_test(states, SLOT_TAKEN);
         /* Other threads write the states of their own blocks, so only a word that is all free
          * may be stored whole. */
-        if (vacant == EACH_BYTE(SLOT_TAKEN) && top - bottom >= 8) {
-            eight_store(states, eight | vacant);
+        for (; top - bottom >= 8 && (uint8_t)vacant == UINT8_MAX; vacant >>= 8, states += 8) {
+            eight_store(states, eight_load(states) | EACH_BYTE(SLOT_TAKEN));
 #pragma GCC unroll 8
             for (size_t i = 0; i < 8; i++, block += bytes)
                 *--top = (struct taken){block, states + i};
-        } else {
-            for (; vacant && top > bottom; vacant &= vacant - 1) {
-                size_t i = (size_t)__builtin_ctzll(vacant) / 8;
-                state_store(states + i, (uint8_t)(eight >> 8 * i) | SLOT_TAKEN);
-                *--top = (struct taken){block + i * bytes, states + i};
-            }
+        }
+        for (; vacant && top > bottom; vacant &= vacant - 1) {
+            size_t i = (size_t)__builtin_ctzll(vacant);
+            state_store(states + i, state_load(states + i) | SLOT_TAKEN);
+            *--top = (struct taken){block + i * bytes, states + i};
         }
         if (top == bottom)
             break;
     }
-    span->cursor = (uint16_t)word;
+    span->cursor = (uint16_t)line;
     span->free_slots -= (uint16_t)count;
 }
 

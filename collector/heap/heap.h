@@ -67,7 +67,7 @@ struct span {
     uint32_t asked_chunks; /* of a large one; the rest are room to grow */
     uint32_t dirty_chunks; /* of a free span, or of another when it was taken */
     uint16_t free_slots;
-    uint16_t cursor; /* where the search for free slots goes on, in words of states */
+    uint16_t cursor; /* where the search for free slots goes on, in lines of states */
     uint8_t size_class, arena, type;
     bool fresh;             /* its free slots hold zeros */
     uint8_t pages;          /* enum span_pages */
@@ -273,6 +273,16 @@ static inline void eight_store(_Atomic uint8_t *first, uint64_t value)
 static inline uint64_t eight_as_bits(uint64_t eight)
 {
     return (eight & EACH_BYTE(1)) * 0x0102040810204080 >> 56;
+}
+
+/* A bit for each of a line of states or marks that has the flag. */
+static ALWAYS_INLINE uint64_t line_test(const _Atomic uint8_t *line, uint8_t flag)
+{
+    uint64_t bits = 0;
+#pragma GCC unroll 8
+    for (unsigned at = 0; at < STATE_LINE_BYTES; at += 8)
+        bits |= eight_as_bits(eight_load(line + at) / flag) << at;
+    return bits;
 }
 
 static inline enum span_kind span_kind(const struct span *span)

@@ -23,7 +23,9 @@ struct block_type {
 struct heap_types {
     struct block_type of[MOST_TYPES];
     _Atomic unsigned traced_count;
-    /* Blocks from malloc() are neither scanned nor reclaimed. Set before the first cycle. */
+    /* Blocks from malloc() are neither scanned nor reclaimed. Set before the first cycle.
+     * [whole-words] All others were then made for a collector, so a pointer in one is an aligned
+     * word with no tag in its top bits. */
     bool malloc_is_manual;
 };
 

@@ -109,3 +109,19 @@ static ALWAYS_INLINE uintptr_t *filter_scan_portable(const struct filter *filter
 {
     return filter_scan_part(filter, bytes, 0, count, found);
 }
+
+/* For [whole-words]. The bytes are whole granules. */
+static ALWAYS_INLINE uintptr_t *filter_scan_words(const struct filter *filter, const uint8_t *bytes,
+                                                  size_t count, uintptr_t *found)
+{
+    const uint8_t *end = bytes + count;
+    do {
+        uintptr_t pair[2];
+        memcpy(pair, bytes, sizeof pair);
+        *found = pair[0] - filter->base;
+        found += pair[0] - filter->base < filter->bytes;
+        *found = pair[1] - filter->base;
+        found += pair[1] - filter->base < filter->bytes;
+    } while ((bytes += 2 * sizeof(uintptr_t)) < end);
+    return found;
+}

@@ -23,6 +23,7 @@ bool marks_create(struct marks *marks, const struct heap *heap, bool shared)
 {
     marks->heap = heap_range(heap);
     marks->shared = shared;
+    marks->has_whole_words = heap->types.malloc_is_manual;
     size_t chunks = marks_chunk_count(marks);
     size_t entry_bytes = align_up(chunks * sizeof *marks->entries, STATE_LINE_BYTES);
     /* Enough for a heap of the smallest slots. Only what is used gets touched. */

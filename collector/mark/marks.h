@@ -44,6 +44,7 @@ struct marks {
     struct mark_entry *entries;
     _Atomic uint8_t *bytes;
     bool shared;
+    bool has_whole_words;        /* [whole-words] */
     const struct heap *attached; /* if its spans have been told of their marks */
     bool skips_shelf;            /* a shelved span has no marks, unless it is CHUNK_KEEPS */
 };

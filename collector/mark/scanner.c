@@ -99,16 +99,6 @@ static ALWAYS_INLINE struct grey *shade(struct worker *worker, const struct mark
     return tail;
 }
 
-/* A bit for each waiting block in a line of marks. */
-static ALWAYS_INLINE uint64_t waiting_in(const _Atomic uint8_t *line)
-{
-    uint64_t waiting = 0;
-#pragma GCC unroll 8
-    for (unsigned at = 0; at < STATE_LINE_BYTES; at += 8)
-        waiting |= eight_as_bits(eight_load(line + at) / MARK_WAITING) << at;
-    return waiting;
-}
-
 static ALWAYS_INLINE void prefetch_next_marks(const struct backlog *backlog,
                                               const struct marks *marks)
 {
@@ -133,7 +123,7 @@ static ALWAYS_INLINE struct grey *open_span(struct worker *worker, const struct 
         size_t first = (size_t)__builtin_ctzll(lines) * STATE_LINE_BYTES;
         _Atomic uint8_t *line = entry_marks(marks, entry) + first;
         uintptr_t start = marks->heap.start + chunk * CHUNK_BYTES + first * size;
-        for (uint64_t waiting = waiting_in(line); waiting;) {
+        for (uint64_t waiting = line_test(line, MARK_WAITING); waiting;) {
             size_t index = (size_t)__builtin_ctzll(waiting), count = 0;
             uint64_t rest = waiting & (waiting + ((uint64_t)1 << index));
             for (; waiting != rest; waiting &= waiting - 1)
@@ -294,6 +284,11 @@ static ALWAYS_INLINE void scan_bytes(struct worker *worker, uintptr_t address, c
 SCANNER(portable, PORTABLE)
 SCANNER(avx2, AVX2)
 SCANNER(avx512, AVX512)
+
+__attribute__((flatten)) void scanner_scan_words(struct worker *worker, bool with_backlog)
+{
+    scan_queue(worker, with_backlog, filter_scan_words);
+}
 
 const struct scanner scanners[] = {
     [VECTORS_NONE] = {scan_queue_portable, scan_bytes_portable},

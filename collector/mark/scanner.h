@@ -14,3 +14,6 @@ struct scanner {
 
 /* By enum arch_vectors. */
 extern const struct scanner scanners[];
+
+/* Stands in for scan_queue under [whole-words]. */
+void scanner_scan_words(struct worker *worker, bool with_backlog);

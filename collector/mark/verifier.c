@@ -33,6 +33,10 @@ static void scan(void *argument, uintptr_t address, const void *bytes, size_t co
     uintptr_t window = 0;
     for (size_t end = 1; end <= count; end++) {
         window = window >> 8 | (uintptr_t)((const uint8_t *)bytes)[end - 1] << 56;
+        if (verifier->takes_whole_words) {
+            reach(verifier, end % sizeof window ? 0 : window);
+            continue;
+        }
         if (end >= ADDRESS_BYTES && range_holds(heap, window >> 16 & UNTAGGED) &&
             !noise_may_surround(bytes, count, end - ADDRESS_BYTES))
             reach(verifier, window >> 16 & UNTAGGED);
@@ -76,6 +80,7 @@ void verifier_add_root(void *argument, const struct root *root)
 uintptr_t verifier_find_lost(struct verifier *verifier, const struct marks *marks)
 {
     struct world *world = verifier->world;
+    verifier->takes_whole_words = marks->has_whole_words;
     for (; verifier->scanned < verifier->reached.count && !world_failure(world);
          verifier->scanned++) {
         struct range block = verifier->reached.items[verifier->scanned];

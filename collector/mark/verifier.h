@@ -12,6 +12,7 @@ struct verifier {
     void *buffer;
     ARRAY_OF(struct range) reached; /* every block reached, in the order found */
     size_t scanned;                 /* how many of those */
+    bool takes_whole_words;         /* once the roots are done, under [whole-words] */
 };
 
 /* The kept blocks are its first roots. Exhausted memory is the world's failure. */

@@ -119,7 +119,10 @@ bool worker_drain(struct worker *worker, bool with_backlog)
         if (worker->scanned_bytes >= worker->clock_at_bytes && !may_go_on(worker))
             return false;
         make_room(worker);
-        scanners[worker->marker->vectors].scan_queue(worker, with_backlog);
+        if (worker->marker->marks->has_whole_words)
+            scanner_scan_words(worker, with_backlog);
+        else
+            scanners[worker->marker->vectors].scan_queue(worker, with_backlog);
     }
     return true;
 }

@@ -60,11 +60,56 @@ static void free_drops_finalizers_and_links(void)
     REQUIRE(tracegc_register_weak((void **)((char *)strong + 1), strong) == -1);
 }
 
+NOINLINE static int resize_targets(size_t bytes)
+{
+    int moved = 0;
+    for (int i = 0; i < MANY; i++) {
+        void *hidden = flip(realloc(flip(strong[i]), bytes));
+        moved += hidden != strong[i];
+        strong[i] = hidden;
+    }
+    return moved;
+}
+
+/* The links lie at both ends of a block that is trimmed where it is. */
+static void realloc_in_place_keeps_finalizers_and_links(void)
+{
+    void **table = tracegc_malloc_pointer_free(4 * MB);
+    void **cut = opaque(table + 3 * MB / sizeof *table);
+    strong = tracegc_malloc_typed(MANY * sizeof *strong, tracegc_define_type(trace_hidden));
+    weak = table;
+    make_targets();
+    REQUIRE(tracegc_register_weak(cut, strong) == 0);
+    REQUIRE(resize_targets(40) == 0 && realloc(table, MB) == weak);
+    REQUIRE(tracegc_unregister_weak(cut) == -1);
+    REQUIRE(count_cleared() == 0 && tracegc_finalize() == 0);
+    free(strong);
+    REQUIRE(count_cleared() >= MOST && tracegc_finalize() >= MOST);
+}
+
+static void realloc_that_moves_drops_finalizers_and_links(void)
+{
+    strong = tracegc_malloc_typed(MANY * sizeof *strong, tracegc_define_type(trace_hidden));
+    void **old = weak = tracegc_malloc_pointer_free(MANY * sizeof *weak);
+    make_targets();
+    weak = realloc(weak, MB);
+    for (int i = 0; i < MANY; i++)
+        REQUIRE(tracegc_unregister_weak(&old[i]) == -1 &&
+                tracegc_register_weak(&weak[i], flip(strong[i])) == 0);
+    REQUIRE(resize_targets(4000) == MANY);
+    REQUIRE(count_cleared() >= MOST);
+    free(strong);
+    collect_cleanly();
+    REQUIRE(tracegc_finalize() == 0);
+}
+
 int main(int count, char **arguments)
 {
     static const struct scene scenes[] = {
         SCENE(header_offers_types_links_and_finalizers),
         SCENE(free_drops_finalizers_and_links),
+        SCENE(realloc_in_place_keeps_finalizers_and_links),
+        SCENE(realloc_that_moves_drops_finalizers_and_links),
     };
     if (count > 1)
         return play_scene(scenes, COUNT(scenes), arguments);

@@ -102,6 +102,29 @@ static void links_disappear_where_they_were_moved_to(void)
     REQUIRE(cleared >= MOST && links[MANY] == lasting);
 }
 
+NOINLINE static void lose_resized_blocks(void **links)
+{
+    for (int i = 0; i < MANY; i++) {
+        void *block = links[i] = counted_block();
+        REQUIRE(GC_general_register_disappearing_link(&links[i], block) == GC_SUCCESS);
+        REQUIRE(GC_realloc(block, 36) == links[i]);
+    }
+}
+
+static void finalizers_and_links_outlast_a_realloc_in_place(void)
+{
+    void **links = GC_malloc_atomic(MANY * sizeof *links);
+    GC_disable();
+    lose_resized_blocks(links);
+    REQUIRE(GC_realloc(links, (MANY - 1) * sizeof *links) == links);
+    GC_enable();
+    REQUIRE(finalized_by_a_cycle() >= MOST);
+    int cleared = 0;
+    for (int i = 0; i < MANY - 1; i++)
+        cleared += !links[i];
+    REQUIRE(cleared >= MOST);
+}
+
 /* A table of hidden links, whose targets are revived, held for a while and checked. */
 enum { CACHED = 4096, HELD = 256, THREADS = 3, CYCLES = 12 };
 
@@ -206,6 +229,7 @@ int main(int count, char **arguments)
         SCENE(finalizers_go_on_after_one_jumps_out),
         SCENE(finalizers_wait_for_the_demand),
         SCENE(links_disappear_where_they_were_moved_to),
+        SCENE(finalizers_and_links_outlast_a_realloc_in_place),
         SCENE(lone_thread_reads_hidden_links_without_the_lock),
         SCENE(threads_read_hidden_links_under_the_lock),
         SCENE(child_of_a_fork_goes_on_collecting),

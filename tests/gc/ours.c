@@ -44,6 +44,16 @@ static void links_hold_still_between_calls(void)
     REQUIRE(after == before);
 }
 
+static void realloc_that_moves_drops_what_free_does(void)
+{
+    for (int i = 0; i < MANY; i++) {
+        void **block = counted_block();
+        REQUIRE(GC_general_register_disappearing_link(block, block) == GC_SUCCESS);
+        REQUIRE(GC_realloc(opaque(block), 4000) && !GC_unregister_disappearing_link(block));
+    }
+    REQUIRE(finalized_by_a_cycle() == 0);
+}
+
 void **volatile hoard;
 
 static void hoard_and_wait(void)
@@ -65,6 +75,7 @@ int main(int count, char **arguments)
         SCENE(handle_of_libgc_leads_to_us),
         SCENE(our_own_call_collects_too),
         SCENE(links_hold_still_between_calls),
+        SCENE(realloc_that_moves_drops_what_free_does),
         SCENE(hoard_and_wait),
     };
     (void)count;
