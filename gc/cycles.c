@@ -12,16 +12,22 @@
 #include <pthread.h>
 
 #define LEAST_GROWTH_BYTES (4 * MIB)
-/* Marking beside the program takes more time and memory in all. Up to here a stop is no longer than
- * those that the program is used to. */
-#define MOST_STOPPED_BYTES (128 * MIB)
+/* Marking beside the program takes more time and memory in all, so this much is left to a stop. */
+#define MOST_STOPPED_BYTES (64 * MIB)
 
 static void (*_Atomic start_callback)(void);
-static _Atomic size_t most_heap_bytes, notified_cycle;
+static _Atomic size_t most_heap_bytes, notified_cycle, expected_scan_bytes;
 static _Atomic int only_on_request;
 static THREAD_LOCAL bool in_start_callback;
 /* The frame that is running finalizers, or 0. One of them may have jumped out of it since. */
 static THREAD_LOCAL uintptr_t finalizing_frame;
+
+/* The second test is for a heap that has leapt since, as after GC_expand_hp(). */
+static bool is_small(void)
+{
+    return runtime_options()->marking == MARKING_AUTO && expected_scan_bytes < MOST_STOPPED_BYTES &&
+           heap_used_bytes(gc_collector()->heap) < 2 * MOST_STOPPED_BYTES;
+}
 
 /* A thread outside our calls is in malloc(), or in tracegc_collect(). It has to wait for the whole
  * cycle, since none may come to a safepoint afterwards. */
@@ -37,9 +43,7 @@ static enum marking before_cycle(enum cause cause, enum marking chosen)
         callback();
         in_start_callback = false;
     }
-    bool is_small = runtime_options()->marking == MARKING_AUTO &&
-                    heap_used_bytes(gc_collector()->heap) < MOST_STOPPED_BYTES;
-    return !in_call || is_small || safepoint_is_rare() ? MARKING_STOP : chosen;
+    return !in_call || is_small() || safepoint_is_rare() ? MARKING_STOP : chosen;
 }
 
 /* No cycle is due below this. */
@@ -54,7 +58,7 @@ static size_t quiet_bytes(void)
 static struct pace pace_for_garbage(struct pace pace, struct cycle_outcome outcome, bool in_stop)
 {
     size_t unscanned_bytes = size_beyond(outcome.used_bytes, outcome.scanned_bytes);
-    size_t growth = max_size(outcome.scanned_bytes / 5 * (in_stop ? 4 : 3) + unscanned_bytes / 6,
+    size_t growth = max_size(outcome.scanned_bytes / 5 * (in_stop ? 4 : 3) + unscanned_bytes / 3,
                              LEAST_GROWTH_BYTES);
     growth = max_size(growth, size_beyond(quiet_bytes(), outcome.used_bytes));
     /* Near a limit, the usual pace knows best. */
@@ -70,6 +74,11 @@ static struct pace after_cycle(const struct cycle_result *result, struct cycle_o
 {
     if (result->failure)
         return pace;
+    /* What is live is taken to grow as it did. */
+    static size_t last_scan_bytes;
+    expected_scan_bytes =
+        result->scanned_bytes + size_beyond(result->scanned_bytes, last_scan_bytes);
+    last_scan_bytes = result->scanned_bytes;
     usage_after_cycle(result->swept.bytes);
     if (gc_collector()->has_due)
         stock_interrupt();

@@ -55,6 +55,7 @@ static ALWAYS_INLINE void zero_granules(char *start, size_t bytes)
 static void commit(const struct taken *slots, size_t count, size_t slot_bytes, bool zeroes)
 {
     for (const struct taken *slot = slots + count; slot-- > slots;) {
+        __builtin_prefetch((char *)slot->block + RACK_BYTES, true);
         if (zeroes)
             zero_granules(slot->block, slot_bytes);
         state_store(slot->state, SLOT_LIVE);

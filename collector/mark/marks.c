@@ -9,6 +9,8 @@
 /* Such a block may be mostly untouched, and each clone would fault on all of those pages anew. */
 #define SPARSE_FROM_BYTES (64 * KIB)
 
+enum { ADVICE_POPULATE_WRITE = 23 /* Linux 5.14 */ };
+
 /* With every lock held: what the spans need just now. */
 static size_t exact_mark_bytes(const struct heap *heap)
 {
@@ -39,6 +41,10 @@ bool marks_create(struct marks *marks, const struct heap *heap, bool shared)
     marks->bytes = (_Atomic uint8_t *)marks->entries + entry_bytes;
     if (heap_used_bytes(heap) >= HUGE_MARKS_FROM_BYTES)
         os_advise((struct range){start, start + bytes}, MADV_HUGEPAGE);
+    else if (!heap_layout_is_held(heap) && !shared && !heap_shelved_bytes(heap))
+        os_advise(
+            os_pages_around((struct range){start, start + head_bytes + exact_mark_bytes(heap)}),
+            ADVICE_POPULATE_WRITE);
     return true;
 }
 
