@@ -1,6 +1,6 @@
 # `make bench` runs everything. BENCH holds arguments for bench/run: BENCH='patterns -r 3'.
 BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/, \
-    binary-trees containers mark patterns records scaling scenarios)
+    binary-trees containers first-touch mark patterns records scaling scenarios)
 BENCH_ON_BDWGC := $(BENCH_PROGRAMS:=-bdwgc)
 BENCH_PRECISE := $(BUILD)/bench/precise.md
 BENCH_SHARED := bench/loops.c $(wildcard bench/*.h)

@@ -1,6 +1,6 @@
 """What is measured: the groups of benchmarks, their allocators and their figures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -21,6 +21,8 @@ METRICS = {
     "p50_ms": "Median latency, ms",
     "p999_ms": "99.9th-percentile latency, ms",
     "worst_ms": "Worst latency, ms",
+    "idle_ms": "2 MiB that lay idle, ms",
+    "reused_ms": "2 MiB that were just freed, ms",
     "cycles": "Cycles completed",
 }
 COSTS = ("time_s", "cpu_s", "peak_mb")
@@ -37,10 +39,10 @@ class Benchmark:
     command: tuple[str, ...]
     kind: Literal["program", "script", "command"] = "program"
     allocators: tuple[str, ...] = EVERYONE
-    repeats: int | None = None  # in place of the group's
     starts: int = 1  # runs that make up one sample
     against: str | None = None  # the row whose baseline this one is compared with
-    expected_mb: int = 320  # its peak memory, until a sample has told
+    options: str = ""  # for tracegc
+    environment: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Group:
     repeats: int = 3
     sampled_once: tuple[str, ...] = ("glibc",)  # to keep a whole run short
     summary: Literal["mean", "growth"] | None = None
+    is_contest: bool = True  # whether a row sets tracegc against peers, like for like
 
 
 def _loops(program: str, names: str) -> tuple[Benchmark, ...]:
@@ -64,14 +67,17 @@ def _script(path: Path, allocators: tuple[str, ...]) -> Benchmark:
     return Benchmark(path.stem, ("bash", str(path)), "script", allocators)
 
 
-def _stall(live_mb: int, turnover_mb: int, repeats: int | None = None) -> Benchmark:
+def _stall(live_mb: int, turnover_mb: int, ways: tuple[str, ...] = ()) -> Benchmark:
     return Benchmark(
         f"{live_mb}M",
         ("records", "leak", str(live_mb), str(turnover_mb)),
-        allocators=(OURS, *(f"{OURS}-{way}" for way in MARKINGS), "bdwgc"),
-        repeats=repeats,
-        expected_mb=live_mb * 11 // 4,
+        allocators=(OURS, *(f"{OURS}-{way}" for way in ways), "bdwgc"),
     )
+
+
+def _squeezed(name: str, limit: str, divisor: int) -> Benchmark:
+    environment = (("GC_FREE_SPACE_DIVISOR", str(divisor)),)
+    return replace(_leak(name, 256, 2048), options=f"limit={limit}", environment=environment)
 
 
 def _mark(shape: str, live_mb: int = 512) -> Benchmark:
@@ -96,13 +102,14 @@ GROUPS = (
     Group(
         "patterns",
         _loops("patterns", "hot cold trees handoff threads grow large"),
+        repeats=5,
         sampled_once=("glibc", "bdwgc"),
         summary="mean",
     ),
     Group(
         "scenarios",
         (
-            *_loops("scenarios", "outlive crowd sharing phases buffers fragment"),
+            *_loops("scenarios", "outlive crowd sharing phases buffers fragment bursts columns"),
             Benchmark("containers", ("containers",)),
         ),
         sampled_once=("glibc", "bdwgc"),
@@ -111,7 +118,7 @@ GROUPS = (
     Group(
         "workloads",
         tuple(_script(path, MALLOCS) for path in sorted(ROOT.glob("tests/workloads/*.sh"))),
-        repeats=2,
+        repeats=5,
         sampled_once=("glibc", "mimalloc", "tcmalloc"),
         summary="mean",
     ),
@@ -121,7 +128,16 @@ GROUPS = (
             Benchmark("free", ("records", "free", "256", "2048"), allocators=MALLOCS),
             _leak("leak", 256, 2048, against="free"),
         ),
+        repeats=5,
         sampled_once=("glibc", "mimalloc", "tcmalloc", "bdwgc"),
+    ),
+    Group(
+        "squeezed",
+        (_squeezed("tight", "560M", 5), _squeezed("tighter", "480M", 8)),
+        ("time_s", "peak_mb"),
+        baseline="bdwgc",
+        repeats=1,
+        is_contest=False,
     ),
     Group(
         "binary-trees",
@@ -141,10 +157,11 @@ GROUPS = (
     ),
     Group(
         "stall",
-        (_stall(64, 256), _stall(512, 2048), _stall(4096, 6144, repeats=1)),
+        (_stall(64, 256, MARKINGS), _stall(512, 2048, MARKINGS), _stall(4096, 6144)),
         ("stall_ms", "time_s", "peak_mb", "cycles"),
         baseline="bdwgc",
-        sampled_once=(f"{OURS}-stop",),
+        repeats=5,
+        sampled_once=(*(f"{OURS}-{way}" for way in MARKINGS), "bdwgc"),
     ),
     Group(
         "server",
@@ -175,6 +192,14 @@ GROUPS = (
         ("time_s", "peak_mb"),
         baseline=f"{OURS}-top",
         repeats=1,
+        is_contest=False,
+    ),
+    Group(
+        "first-touch",
+        tuple(replace(row, allocators=("glibc",)) for row in _loops("first-touch", "small huge")),
+        ("idle_ms", "reused_ms"),
+        baseline="glibc",
+        is_contest=False,
     ),
     Group(
         "heap-scaling",

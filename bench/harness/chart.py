@@ -1,9 +1,10 @@
-"""A run's chief results as a page of small bar charts."""
+"""A run's chief results as a page of small bar charts, and those of leaking as plots."""
 
 from pathlib import Path
 
-from .allocators import is_ours
+from .allocators import OURS, is_ours
 from .catalog import METRICS, group_named
+from .plot import Axis, Plot, axis_from_zero, axis_of_powers, draw_plots
 from .results import Figures, Run, Table
 from .svg import OUR_COLOUR, PEER_COLOUR, Canvas
 from .tables import figure
@@ -25,7 +26,7 @@ def _row_panel(table: Table, row: str) -> Panel:
 
 
 def _panels(run: Run, group: str) -> list[Panel]:
-    if group == "top":  # it has no peer
+    if not group_named(group).is_contest:
         return []
     table = run.table(group)
     summary = group_named(group).summary
@@ -60,3 +61,27 @@ def draw_chart(run: Run, path: Path) -> None:
         row, column = divmod(index, PANELS_ACROSS)
         _draw(canvas, column * PANEL_WIDTH, 36 + row * PANEL_HEIGHT, panel)
     canvas.save(path)
+
+
+def _stall_plot(run: Run, names: list[str]) -> Plot:
+    table = run.table("stall")
+    stalls = {float(row.removesuffix("M")): table.medians(row) for row in table.rows}
+    lines = {name: [(mb, ms[name]) for mb, ms in stalls.items() if name in ms] for name in names}
+    every_ms = [ms for line in lines.values() for _, ms in line]
+    across, up = Axis(tuple(stalls), logarithmic=True), axis_of_powers(min(every_ms), max(every_ms))
+    return Plot(METRICS["stall_ms"], "Live heap, MB", across, up, lines)
+
+
+def _squeezed_plot(run: Run, names: list[str]) -> Plot:
+    rows = [("records", "leak"), *(("squeezed", row) for row in run.table("squeezed").rows)]
+    runs = [(run.table(g, "peak_mb").medians(row), run.table(g).medians(row)) for g, row in rows]
+    lines = {name: [(mb[name], s[name]) for mb, s in runs if name in s] for name in names}
+    across, up = (axis_from_zero(max(each)) for each in zip(*sum(lines.values(), [])))
+    return Plot("Time for 2 GB of lost records, s", METRICS["peak_mb"], across, up, lines)
+
+
+def draw_leaking(run: Run, path: Path) -> None:
+    """In both plots lower is better."""
+    colours = {OURS: OUR_COLOUR, "bdwgc": PEER_COLOUR}
+    plots = [_stall_plot(run, list(colours)), _squeezed_plot(run, list(colours))]
+    draw_plots("What leaking costs, beside bdwgc", plots, colours, path)

@@ -31,7 +31,7 @@ def headline(run: Run) -> str:
 
 
 def _contests(run: Run) -> Iterator[tuple[str, str, Figures]]:
-    for group in run.groups:
+    for group in (name for name in run.groups if group_named(name).is_contest):
         table, summary = run.table(group), group_named(group).summary
         if summary == "growth":
             yield group, "Growth", table.growths()

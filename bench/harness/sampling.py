@@ -47,8 +47,8 @@ def _sample(
 ) -> bytes:
     """Adds one sample to the result, and returns what the benchmark printed."""
     statistics = "stats=1" if "cycles" in group.metrics else ""
-    options = [os.environ.get("TRACEGC_OPTIONS"), allocator.options, statistics]
-    environment = {"TRACEGC_OPTIONS": ":".join(filter(None, options))}
+    options = [os.environ.get("TRACEGC_OPTIONS"), allocator.options, benchmark.options, statistics]
+    environment = dict(benchmark.environment) | {"TRACEGC_OPTIONS": ":".join(filter(None, options))}
     command = list(benchmark.command)
     if benchmark.kind == "program":
         command[0] = (allocator.twin or f"{build}/bench/{{}}").replace("{}", command[0])
@@ -87,7 +87,7 @@ def run_benchmark(
     """One result for each allocator. Printing anything else than the others did is a failure."""
     results = {each: Result(group.name, benchmark.name, each.name) for each in allocators}
     first: tuple[str, bytes] | None = None
-    for repeat in range(repeats or benchmark.repeats or group.repeats):
+    for repeat in range(repeats or group.repeats):
         # Each round starts one further on, so that none always runs in the same one's wake.
         for allocator in allocators[repeat:] + allocators[:repeat]:
             result = results[allocator]
