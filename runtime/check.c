@@ -130,7 +130,11 @@ static struct look take_look(uint64_t flags, enum channel_event_kind event,
                         .event = event,
                         .passed = passed,
                         .tid = os_tid()};
-    driver_run(&(struct job){.run = look_in_job, .argument = &look, .waits = true, .queues = true});
+    driver_run(&(struct job){.run = look_in_job,
+                             .argument = &look,
+                             .waits = true,
+                             .studies_caller = true,
+                             .queues = true});
     if (instance.options.leaks && !instance.subject.checked && !look.turned_off)
         print_summary(&look);
     return look;
@@ -235,8 +239,11 @@ void check_bad_call(const char *message, uintptr_t address, bool is_double_free)
         return;
     struct bad_call call = {message, is_double_free, capture_site_often(&THE_CALLER),
                             notes_past(&instance.heap, address)};
-    driver_run(
-        &(struct job){.run = save_bad_call, .argument = &call, .waits = true, .queues = true});
+    driver_run(&(struct job){.run = save_bad_call,
+                             .argument = &call,
+                             .waits = true,
+                             .studies_caller = true,
+                             .queues = true});
 }
 
 static void announce(void)

@@ -87,9 +87,14 @@ static void run_in_task(void *unused)
     leave();
 }
 
-static void run_on_own_stack(void *unused)
+struct caller {
+    uint64_t mask; /* of the signals that the program has blocked */
+    bool left_early;
+};
+
+static void run_on_own_stack(void *argument)
 {
-    (void)unused;
+    struct caller *caller = argument;
     struct world *world = &instance.process.world;
     turn.requester = (struct stopped_thread){arch_thread_pointer(), os_tid(), false, &turn.context};
     reason why = sandbox_check();
@@ -99,14 +104,17 @@ static void run_on_own_stack(void *unused)
     atomic_store(&instance.collector.abandoned, false);
     atomic_store(&turn.finished, false);
     atomic_store(&turn.parties, 2);
+    stop_requester_arrives();
     if (why || !task_start(&turn.task, TASK_NO_DESCRIPTORS, run_in_task, NULL)) {
         uint32_t keys = arch_open_protection_keys();
         run_job(&turn.requester);
         arch_restore_protection_keys(keys);
         leave();
     } else if (turn.job.waits) {
-        stop_requester_wait(&turn.finished, false);
-        task_join(&turn.task);
+        uint64_t mask = turn.job.studies_caller ? UINT64_MAX : caller->mask;
+        caller->left_early = !stop_requester_wait(&turn.finished, false, mask);
+        if (!caller->left_early)
+            task_join(&turn.task);
     }
 }
 
@@ -125,18 +133,20 @@ bool driver_run(const struct job *job)
             await_gate(RUNNING | EXCLUDERS, OS_NO_DEADLINE);
         atomic_store(&calm_from_ns, os_now_ns() + AFTERMATH_NS);
         /* A handler that ran between here and leave() could wait for us. */
-        uint64_t mask = os_swap_signal_mask(UINT64_MAX);
+        struct caller caller = {.mask = os_swap_signal_mask(UINT64_MAX)};
         bool entered = try_to_enter();
         if (entered) {
             int saved_errno = errno;
             turn.job = *job;
             atomic_store(&driver_in_demand, false);
-            arch_call_on_stack(&turn.context, turn.stack + STACK_BYTES, run_on_own_stack, NULL);
+            arch_call_on_stack(&turn.context, turn.stack + STACK_BYTES, run_on_own_stack, &caller);
             leave();
-            stop_yield_to_main_thread(mask);
+            stop_yield_to_main_thread(caller.mask);
             errno = saved_errno;
         }
-        os_swap_signal_mask(mask);
+        os_swap_signal_mask(caller.mask);
+        if (caller.left_early)
+            driver_await(OS_NO_DEADLINE);
         if (entered || !job->queues)
             return entered;
     }

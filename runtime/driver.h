@@ -10,9 +10,10 @@ struct job {
     /* The world's failure is clear, unless the job must not stop the world at all. */
     void (*run)(void *argument);
     void *argument;
-    /* The caller waits for the end. It is then not signalled, and is seen as it was at this call.
-     */
+    /* The caller waits for the end. It is then not signalled, and is seen as it was at this call,
+     * unless it must take a signal of the program's meanwhile. */
     bool waits;
+    bool studies_caller; /* so it takes none */
     /* If another job is running, or cycles are excluded, wait for a turn. Not in a signal handler.
      */
     bool queues;

@@ -10,6 +10,8 @@
 
 #define CLOSED ((struct parked *)1)
 #define CALL_STACK_BYTES (256 * KIB)
+#define STOP_SIGNAL_BIT ((uint64_t)1 << (STOP_SIGNAL - 1))
+#define REQUESTER_PATIENCE_NS (20 * MS_NS)
 
 /* A call wakes only the runners: the threads that are usually asked to make it. */
 enum { WAKE_ALL = 1, WAKE_RUNNERS = 2 };
@@ -23,6 +25,10 @@ static struct parked *_Atomic latest = CLOSED;
 static _Atomic uint32_t arrived, awaited, installations;
 static _Atomic bool main_is_parked;
 static _Atomic uint32_t news; /* changes whenever a waiting thread has something to look at */
+
+/* A stop holds the requester in place of signalling it, unless it has left. */
+enum requester_state { REQUESTER_WAITS, REQUESTER_HELD, REQUESTER_LEFT };
+static _Atomic(enum requester_state) requester;
 
 /* What parking_run_on() asks of a stopped thread. */
 static struct {
@@ -43,28 +49,33 @@ static void announce(unsigned audience)
     os_call(SYS_futex, &news, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, NULL, NULL, audience);
 }
 
-static void wait_for_news(uint32_t seen, int tid, bool is_runner)
+static void wait_for_news(uint32_t seen, int tid, bool is_runner, uint64_t deadline_ns)
 {
+    struct timespec deadline = {(time_t)(deadline_ns / SECOND_NS), (long)(deadline_ns % SECOND_NS)};
     static ucontext_t unused;
     if (atomic_load(&call.tid) == (uint32_t)tid) {
         arch_call_on_stack(&unused, call.stack + CALL_STACK_BYTES, call.body, call.argument);
         atomic_store(&call.tid, 0);
         os_wake(&call.tid, 1);
     }
-    os_call(SYS_futex, &news, FUTEX_WAIT_BITSET_PRIVATE, seen, NULL, NULL,
+    os_call(SYS_futex, &news, FUTEX_WAIT_BITSET_PRIVATE, seen,
+            deadline_ns == OS_NO_DEADLINE ? NULL : &deadline, NULL,
             is_runner ? WAKE_ALL | WAKE_RUNNERS : WAKE_ALL);
+}
+
+/* Whether a signal of the program's is pending that this mask would let in. */
+static bool is_awaited(uint64_t mask)
+{
+    uint64_t pending = 0;
+    os_call(SYS_rt_sigpending, &pending, sizeof pending);
+    return pending & ~mask & ~STOP_SIGNAL_BIT;
 }
 
 void stop_yield_to_main_thread(uint64_t mask)
 {
     enum { MOST_NAPS = 200 };
-    for (int naps = 0; naps < MOST_NAPS && atomic_load(&main_is_parked); naps++) {
-        uint64_t pending = 0;
-        os_call(SYS_rt_sigpending, &pending, sizeof pending);
-        if (!(pending & ~mask & ~((uint64_t)1 << (STOP_SIGNAL - 1))))
-            return;
+    for (int naps = 0; naps < MOST_NAPS && atomic_load(&main_is_parked) && is_awaited(mask); naps++)
         os_sleep(100 * US_NS);
-    }
 }
 
 static void park(const ucontext_t *context)
@@ -80,7 +91,7 @@ static void park(const ucontext_t *context)
     if (atomic_fetch_add(&arrived, 1) + 1 >= atomic_load(&awaited))
         os_wake(&arrived, 1);
     for (uint32_t seen; seen = atomic_load(&news), !atomic_load(&self.released);)
-        wait_for_news(seen, self.thread.tid, !self.next);
+        wait_for_news(seen, self.thread.tid, !self.next, OS_NO_DEADLINE);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)
@@ -161,6 +172,11 @@ long parking_summon(int tid)
     return os_call(SYS_rt_tgsigqueueinfo, info.si_pid, tid, STOP_SIGNAL, &info);
 }
 
+static bool change_requester(enum requester_state from, enum requester_state to)
+{
+    return atomic_compare_exchange_strong(&requester, &from, to);
+}
+
 void parking_open(void)
 {
     atomic_store(&awaited, UINT32_MAX);
@@ -170,6 +186,7 @@ void parking_open(void)
 
 void parking_release(void)
 {
+    change_requester(REQUESTER_HELD, REQUESTER_WAITS);
     struct parked *parked = atomic_exchange(&latest, CLOSED), *next;
     if (!parked)
         return;
@@ -206,11 +223,30 @@ bool parking_run_on(int tid, bool is_runner, void (*body)(void *), void *argumen
     return true;
 }
 
-void stop_requester_wait(const _Atomic uint32_t *word, uint32_t expected)
+void stop_requester_arrives(void)
+{
+    atomic_store(&requester, REQUESTER_WAITS);
+}
+
+bool parking_hold_requester(void)
+{
+    return change_requester(REQUESTER_WAITS, REQUESTER_HELD);
+}
+
+bool stop_requester_wait(const _Atomic uint32_t *word, uint32_t expected, uint64_t mask)
 {
     int tid = os_tid();
-    for (uint32_t seen; seen = atomic_load(&news), atomic_load(word) == expected;)
-        wait_for_news(seen, tid, true);
+    uint64_t look_ns = os_now_ns() + REQUESTER_PATIENCE_NS;
+    for (uint32_t seen; seen = atomic_load(&news), atomic_load(word) == expected;) {
+        if (os_now_ns() >= look_ns) {
+            if (!(mask & STOP_SIGNAL_BIT) && is_awaited(mask) &&
+                change_requester(REQUESTER_WAITS, REQUESTER_LEFT))
+                return false;
+            look_ns = os_now_ns() + REQUESTER_PATIENCE_NS;
+        }
+        wait_for_news(seen, tid, true, look_ns);
+    }
+    return true;
 }
 
 void stop_requester_wake(void)

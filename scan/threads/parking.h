@@ -35,9 +35,13 @@ bool stop_install_handler(void);
  * have given a signal for the process to the main thread, so this lets that one resume first. */
 void stop_yield_to_main_thread(uint64_t mask);
 
+/* Before a job that has a requester. */
+void stop_requester_arrives(void);
 /* What a requester does while it waits: sleeps until *word != expected, and serves
- * parking_run_on(). */
-void stop_requester_wait(const _Atomic uint32_t *word, uint32_t expected);
+ * parking_run_on(). The job may need a lock whose holder the program has suspended, and will resume
+ * only once this thread has taken a signal too. So between stops it leaves for a signal that `mask`
+ * lets in, and returns false. Later stops then treat it as any other thread. */
+bool stop_requester_wait(const _Atomic uint32_t *word, uint32_t expected, uint64_t mask);
 /* Call after changing the word that a requester waits on. */
 void stop_requester_wake(void);
 
@@ -50,7 +54,9 @@ struct parked {
 };
 
 void parking_open(void);
-/* Closes the list and lets everyone on it go. */
+/* False if it has left. */
+bool parking_hold_requester(void);
+/* Closes the list and lets everyone on it go, and the requester. */
 void parking_release(void);
 
 /* Queues the signal. Returns 0 or a negated errno. */

@@ -195,6 +195,8 @@ reason stop_world(struct stopped_world *world, const struct stopped_thread *requ
     stop.deaf_tid = 0;
 
     parking_open();
+    if (!parking_hold_requester())
+        requester = NULL;
     reason why = stop_all(world, requester ? requester->tid : 0);
     if (why || (why = list_stopped(world, requester))) {
         parking_cancel_summons();
