@@ -2,7 +2,7 @@ PRECISE_BENCHES := $(BUILD)/bench/precise/garbage $(BUILD)/bench/precise/orders
 
 $(PRECISE_BENCHES): $(BUILD)/%: %.c $(PRECISE_STATIC)
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) $< $(PRECISE_STATIC) -lm -o $@
+	$(COMPILE) $(LDFLAGS) $< $(PRECISE_STATIC) -pthread -lm -o $@
 
 # Prints Markdown tables.
 .PHONY: bench-precise
@@ -18,7 +18,7 @@ PRECISE_COMPARED := $(PRECISE_FIGURES)/gcbench $(PRECISE_FIGURES)/costs
 
 $(PRECISE_COMPARED): $(BUILD)/%: %.c $(PRECISE_STATIC)
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) $< $(PRECISE_STATIC) -o $@
+	$(COMPILE) $(LDFLAGS) $< $(PRECISE_STATIC) -pthread -o $@
 
 $(PRECISE_FIGURES)/gcbench-bdwgc: bench/precise/gcbench.c
 	$(call require,gc.h,libgc-dev)

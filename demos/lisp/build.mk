@@ -5,6 +5,6 @@ $(LISP_OBJECTS): $(BUILD)/demos/lisp-objects/%.o: demos/lisp/%.c
 	$(COMPILE) $(PRECISE_DEBUG_FORMAT) -c $< -o $@
 
 $(BUILD)/demos/lisp: $(LISP_OBJECTS) $(PRECISE_STATIC)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -pthread -o $@
 
 ALL += $(BUILD)/demos/lisp
