@@ -31,6 +31,7 @@ enum step_kind {
     STEP_SUM,     /* to = a + factor * b + constant */
     STEP_PRODUCT, /* to = a * b */
     STEP_XOR,     /* to = a ^ b */
+    STEP_MASK,    /* to = a & constant */
     STEP_EXTEND,  /* to = the low `bytes` of a, with their sign if `factor` is negative */
     STEP_FORGET,  /* to = something unknown */
     STEP_LOAD,    /* to = the `bytes` at a */
@@ -87,6 +88,12 @@ static inline void emit_sum(struct instruction *out, unsigned to, unsigned a, in
 static inline void emit_add(struct instruction *out, unsigned to, unsigned a, int64_t constant)
 {
     emit_sum(out, to, a, 0, CODE_ZERO, constant);
+}
+
+static inline void emit_mask(struct instruction *out, unsigned to, unsigned a, int64_t mask)
+{
+    emit(out, STEP_MASK, to, a, CODE_ZERO, 0);
+    out->steps[out->count - 1].constant = mask;
 }
 
 static inline void emit_extend(struct instruction *out, unsigned to, unsigned a, size_t bytes,

@@ -67,18 +67,53 @@ static void decode_addition(uint32_t word, size_t bytes, struct instruction *out
     emit_extend(out, to, to, bytes, false);
 }
 
+/* A run of ones is rotated within an element, which is repeated. */
+static int64_t logical_immediate(uint32_t word)
+{
+    unsigned width = 64, ones = bits(word, 10, 6);
+    if (!bits(word, 22, 1))
+        for (width = 32; width > 2 && ones & width;)
+            width /= 2;
+    uint64_t value = UINT64_MAX >> (63 - ones % width);
+    for (; width < 64; width *= 2)
+        value |= value << width;
+    unsigned rotation = bits(word, 16, 6);
+    return (int64_t)(value >> rotation | value << (-rotation & 63));
+}
+
+/* Leaves the result in CODE_LEFT. */
+static void decode_logical_immediate(uint32_t word, struct instruction *out)
+{
+    enum { OR = 1, XOR = 2 };
+    unsigned kind = bits(word, 29, 2);
+    int64_t value = logical_immediate(word);
+    if (kind == XOR) {
+        emit_add(out, CODE_RIGHT, CODE_ZERO, value);
+        emit(out, STEP_XOR, CODE_LEFT, source(word, 5), CODE_RIGHT, 0);
+    } else {
+        emit_mask(out, CODE_LEFT, source(word, 5), kind == OR ? ~value : value);
+        emit_add(out, CODE_LEFT, CODE_LEFT, kind == OR ? value : 0);
+    }
+}
+
 /* Leaves the result in CODE_LEFT. */
 static void decode_calculation(uint32_t word, uintptr_t pc, size_t bytes, struct instruction *out)
 {
     unsigned kind = bits(word, 29, 2), rotation = bits(word, 16, 6), top = bits(word, 10, 6);
-    int64_t shifted = (int64_t)((uint64_t)bits(word, 5, 16) << 16 * bits(word, 21, 2));
     if (bits(word, 24, 5) == 0x10) { /* adr, adrp */
         int64_t offset = signed_bits(word, 5, 19) * 4 + kind;
         emit_add(out, CODE_LEFT, CODE_ZERO,
                  word >> 31 ? (int64_t)align_down(pc, 4096) + offset * 4096 : (int64_t)pc + offset);
-    } else if (bits(word, 23, 6) == 0x25) { /* movk follows a movz, or a movn, which leaves ones */
-        emit_add(out, CODE_LEFT, kind == 3 ? result(word, 0) : CODE_ZERO,
-                 kind ? shifted : ~shifted);
+    } else if (bits(word, 23, 6) == 0x24) {
+        decode_logical_immediate(word, out);
+    } else if (bits(word, 23, 6) == 0x25) { /* movn, movz, movk */
+        unsigned shift = 16 * bits(word, 21, 2);
+        uint64_t field = (uint64_t)bits(word, 5, 16) << shift;
+        emit_mask(out, CODE_LEFT, kind == 3 ? source(word, 0) : CODE_ZERO,
+                  (int64_t) ~((uint64_t)UINT16_MAX << shift));
+        emit_add(out, CODE_LEFT, CODE_LEFT, (int64_t)(kind ? field : ~field));
+    } else if (bits(word, 21, 10) == 0x151 && !top && source(word, 5) == CODE_ZERO) { /* mvn */
+        emit_sum(out, CODE_LEFT, CODE_ZERO, -1, source(word, 16), -1);
     } else if (bits(word, 23, 6) == 0x26 && kind != 1 && (top < rotation || !rotation)) {
         /* A shift to the left, an extension, or both. */
         emit_extend(out, CODE_LEFT, source(word, 5),

@@ -37,3 +37,12 @@ struct sum sum_extend(struct sum sum, size_t bytes, bool is_signed)
                                           : sum.constant & (((uint64_t)1 << 8 * bytes) - 1);
     return sum;
 }
+
+struct sum sum_mask(struct sum sum, uint64_t mask)
+{
+    if (sum_is_number(&sum))
+        return sum_of_number(sum.constant & mask);
+    if (mask == UINT32_MAX)
+        return sum_extend(sum, sizeof(uint32_t), false);
+    return (int64_t)mask < 0 ? sum : SUM_UNKNOWN;
+}

@@ -56,3 +56,6 @@ struct sum sum_add(struct sum a, uint64_t factor, const struct sum *b);
 
 /* The low bytes, extended. Of terms, only 32 bits can be taken, and their sum must not overflow. */
 struct sum sum_extend(struct sum sum, size_t bytes, bool is_signed);
+
+/* sum & mask. Terms pass a mask that only rounds down, which leaves an address near enough. */
+struct sum sum_mask(struct sum sum, uint64_t mask);

@@ -128,6 +128,9 @@ static uintptr_t take_step(struct walk *walk, const struct step *step, uintptr_t
         *to = sum_is_number(a) && sum_is_number(b) ? sum_of_number(a->constant ^ b->constant)
                                                    : SUM_UNKNOWN;
         break;
+    case STEP_MASK:
+        *to = sum_mask(*a, (uint64_t)step->constant);
+        break;
     case STEP_EXTEND:
         *to = sum_extend(*a, step->bytes, step->factor < 0);
         break;

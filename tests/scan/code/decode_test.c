@@ -32,6 +32,49 @@ START_TEST(each_instruction_of_libc_is_as_long_as_objdump_says)
 END_TEST
 #endif
 
+#ifdef __aarch64__
+/* Each is a function of one number, so the CPU says what the walk must find. */
+extern uint64_t (*const calculations[])(uint64_t);
+__asm__(".macro calculation lines:vararg\n"
+        ".text; 1: .irp line, \\lines; \\line; .endr; ret\n"
+        ".data; .quad 1b\n"
+        ".endm\n"
+        ".data; .balign 8; calculations:\n"
+        "calculation \"and w0, w0, 0xff\"\n"
+        "calculation \"and x0, x0, 0xffffffff\"\n"
+        "calculation \"and x0, x0, -16\"\n"
+        "calculation \"ands x0, x0, 0x3333333333333333\"\n"
+        "calculation \"orr x0, x0, 0xff00ff00ff00ff00\"\n"
+        "calculation \"eor w0, w0, 0xc0000003\"\n"
+        "calculation \"mov x0, 0x5555555555555555\"\n"
+        "calculation \"mov x0, -33800\", \"movk x0, 0xe828, lsl 16\"\n"
+        "calculation \"mvn x0, x0\"\n"
+        "calculation \"neg x0, x0, lsl 3\"\n"
+        "calculation \"sbfiz x0, x0, 3, 32\"\n"
+        "calculation \"add x0, x0, w0, sxtw 2\"\n"
+        "calculation \"smsubl x0, w0, w0, x0\"\n"
+        ".quad 0; .text");
+
+static void ignore_step(struct walk *walk, const struct step *step, uintptr_t pc)
+{
+    (void)walk, (void)step, (void)pc;
+}
+
+START_TEST(walk_calculates_as_the_cpu_does)
+{
+    const uint64_t argument = 0x123456789abcdef7;
+    for (size_t i = 0; calculations[i]; i++) {
+        struct walk walk = {.most_visits = 1, .budget = 8, .visit = ignore_step};
+        walk.registers[0] = sum_of_number(argument);
+        walk_from(&walk, (uintptr_t)calculations[i]);
+        ck_assert_msg(sum_is_number(&walk.registers[0]) &&
+                          walk.registers[0].constant == calculations[i](argument),
+                      "calculation %zu", i);
+    }
+}
+END_TEST
+#endif
+
 static size_t steps_seen;
 
 static void check_step(struct walk *walk, const struct step *step, uintptr_t pc)
@@ -67,6 +110,8 @@ Suite *test_suite(void)
     tcase_set_timeout(tests, 120);
 #ifdef __x86_64__
     tcase_add_test(tests, each_instruction_of_libc_is_as_long_as_objdump_says);
+#else
+    tcase_add_test(tests, walk_calculates_as_the_cpu_does);
 #endif
     tcase_add_test(tests, walk_through_random_bytes_stays_in_bounds);
     suite_add_tcase(suite, tests);
