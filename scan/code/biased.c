@@ -1,6 +1,7 @@
 #include "scan/code/biased.h"
 
 #include "base/catalog.h"
+#include "scan/code/loop.h"
 #include "scan/code/walk.h"
 
 #include <string.h>
@@ -8,8 +9,6 @@
 enum {
     MOST_INSTRUCTIONS = 8192,
     MOST_ADDRESSES = 640,
-    MOST_BOUNDS = 32,
-    MOST_COUNTERS = 32,
     MOST_STORES = 512,
     FILTER_BITS = 14,
     USUAL_FUNCTION_BYTES = 4096,
@@ -26,27 +25,8 @@ struct addresses {
 
 static struct catalog known;
 
-static struct study {
-    uintptr_t start;
-    struct range loop; /* the code of the loops around the start */
-    size_t bound_count, counter_count;
-    uint8_t seen[1 << FILTER_BITS >> 3]; /* a bit for the hash of each address */
-} study;
-
 static struct addresses found;
-
-/* A difference that the code compares with zero. */
-static struct bound {
-    uintptr_t pc;
-    struct sum distance;
-} bounds[MOST_BOUNDS];
-
-/* A place to which the code adds a constant. */
-static struct counter {
-    uintptr_t pc;
-    struct place place;
-    uint64_t stride;
-} counters[MOST_COUNTERS];
+static uint8_t seen[1 << FILTER_BITS >> 3]; /* a bit for the hash of each address found */
 
 static struct stored {
     struct place slot;
@@ -61,7 +41,7 @@ static bool may_be_address(const struct sum *sum)
     for (const struct term *term = sum->terms; term < sum->terms + sum->count; term++) {
         if (!term->place.is_slot && term->place.reg == UNWIND_SP_COLUMN)
             return false;
-        has_base |= term->factor == 1 && !term->place.is_narrow;
+        has_base |= term->factor == 1 && !term->place.is_narrow && !term->times.exists;
     }
     return has_base;
 }
@@ -74,22 +54,11 @@ static void add_address(const struct sum *sum)
     for (const struct term *term = sum->terms; term < sum->terms + sum->count; term++)
         hash = (hash * 31 + (uint64_t)term->place.offset) * 31 + term->place.reg + term->factor;
     hash = hash * 0x9e3779b97f4a7c15 >> (64 - FILTER_BITS);
-    for (size_t i = 0; study.seen[hash / 8] >> hash % 8 & 1 && i < found.count; i++)
+    for (size_t i = 0; seen[hash / 8] >> hash % 8 & 1 && i < found.count; i++)
         if (memcmp(&found.sums[i], sum, sizeof *sum) == 0)
             return;
-    study.seen[hash / 8] |= (uint8_t)(1 << hash % 8);
+    seen[hash / 8] |= (uint8_t)(1 << hash % 8);
     found.sums[found.count++] = *sum;
-}
-
-static void add_if_counter(struct place place, const struct sum *value, uintptr_t pc)
-{
-    if (!sum_is_simple(value) || !value->constant || !place_is(value->terms[0].place, place))
-        return;
-    for (size_t i = 0; i < study.counter_count; i++)
-        if (place_is(counters[i].place, place))
-            return;
-    if (study.counter_count < MOST_COUNTERS)
-        counters[study.counter_count++] = (struct counter){pc, place, value->constant};
 }
 
 static bool find_slot(const struct sum *address, struct place *slot)
@@ -119,30 +88,11 @@ static void store(struct walk *walk, const struct step *step, uintptr_t pc)
     if (in_slot && walk->stores < MOST_STORES)
         stores[walk->stores++] = (struct stored){slot, step->bytes, value};
     if (in_slot)
-        add_if_counter(slot, &value, pc);
+        loop_see_assignment(slot, &value, pc);
     /* What goes into a slot may be a biased base, and may also be an argument or a local pointer.
      */
     if (step->bytes == sizeof(uintptr_t))
         add_address(&value);
-}
-
-static void add_bound(const struct walk *walk, const struct step *step, uintptr_t pc)
-{
-    struct sum distance =
-        sum_extend(sum_add(walk->registers[step->b], (uint64_t)-1, &walk->registers[step->a]),
-                   step->bytes, true);
-    for (size_t i = 0; i < study.bound_count; i++)
-        if (bounds[i].pc == pc)
-            return;
-    if (distance.count && study.bound_count < MOST_BOUNDS)
-        bounds[study.bound_count++] = (struct bound){pc, distance};
-}
-
-static void see_jump(uintptr_t from, uintptr_t to)
-{
-    if (to <= study.start && study.start <= from + CODE_LONGEST_BYTES && to <= from)
-        study.loop =
-            (struct range){min_size(study.loop.start, to), max_size(study.loop.end, from + 1)};
 }
 
 static void visit_step(struct walk *walk, const struct step *step, uintptr_t pc)
@@ -155,44 +105,11 @@ static void visit_step(struct walk *walk, const struct step *step, uintptr_t pc)
     else if (step->kind == STEP_STORE)
         store(walk, step, pc);
     else if (step->kind == STEP_EXTEND)
-        add_if_counter((struct place){.reg = step->to}, a, pc);
+        loop_see_assignment((struct place){.reg = step->to}, a, pc);
     else if (step->kind == STEP_COMPARE)
-        add_bound(walk, step, pc);
+        loop_see_comparison(a, &walk->registers[step->b], step->bytes, pc);
     else if (step->kind == STEP_BRANCH || (step->kind == STEP_JUMP && sum_is_number(a)))
-        see_jump(pc, step->kind == STEP_JUMP ? a->constant : (uintptr_t)step->constant);
-}
-
-/* By how much the sum changes each time round the loop. */
-static int64_t stride_of(const struct sum *sum)
-{
-    uint64_t stride = 0;
-    for (const struct counter *counter = counters; counter < counters + study.counter_count;
-         counter++)
-        for (const struct term *term = sum->terms; term < sum->terms + sum->count; term++)
-            if (range_holds(study.loop, counter->pc) && place_is(term->place, counter->place))
-                stride += term->factor * counter->stride;
-    return (int64_t)stride;
-}
-
-/* A loop that tests its counter before each access may be far from its block for now. So each
- * address that moves is also taken where a counter meets a bound, and one step before. */
-static void add_addresses_at_bounds(void)
-{
-    size_t count = found.count;
-    for (const struct bound *bound = bounds; bound < bounds + study.bound_count; bound++) {
-        int64_t closing =
-            range_holds(study.loop, bound->pc) ? (int32_t)-stride_of(&bound->distance) : 0;
-        for (size_t i = 0; closing && i < count; i++) {
-            int64_t stride = (int32_t)stride_of(&found.sums[i]);
-            if (!stride || stride % closing)
-                continue;
-            struct sum at_bound =
-                sum_add(found.sums[i], (uint64_t)(stride / closing), &bound->distance);
-            add_address(&at_bound);
-            at_bound.constant -= (uint64_t)stride;
-            add_address(&at_bound);
-        }
-    }
+        loop_see_jump(pc, step->kind == STEP_JUMP ? a->constant : (uintptr_t)step->constant);
 }
 
 static void work_out(const struct live_frame *frame)
@@ -209,11 +126,11 @@ static void work_out(const struct live_frame *frame)
         walk.registers[0] = SUM_UNKNOWN;
     if (!range_bytes(walk.function))
         walk.function = (struct range){frame->pc, frame->pc + USUAL_FUNCTION_BYTES};
-    study = (struct study){.start = frame->pc, .loop = {UINTPTR_MAX, 0}};
+    loop_begin(frame->pc);
+    memset(seen, 0, sizeof seen);
     found.count = 0;
     walk_from(&walk, frame->pc);
-    if (study.loop.end)
-        add_addresses_at_bounds();
+    loop_each_at_bounds(found.sums, found.count, add_address);
     /* A place by itself is a root already. */
     size_t kept = 0;
     for (size_t i = 0; i < found.count; i++)
@@ -240,12 +157,35 @@ static const struct addresses *addresses_of(const struct live_frame *frame)
     return &found;
 }
 
-static bool read_place(const struct live_frame *frame, struct place place, uint64_t *value)
+/* Multiplies by what the place holds. Whether a 32-bit value has a sign is not kept, so both are
+ * tried. */
+static bool multiply_by_place(const struct live_frame *frame, struct place place,
+                              uint64_t *with_sign, uint64_t *without)
 {
-    *value = frame->registers[place.reg];
-    uintptr_t slot = *value + (uintptr_t)place.offset;
-    return !place.is_slot ||
-           (range_holds(frame->slots, slot) && walk_read(value, slot, sizeof *value));
+    uint64_t value = frame->registers[place.reg];
+    uintptr_t slot = value + (uintptr_t)place.offset;
+    if (place.is_slot &&
+        !(range_holds(frame->slots, slot) && walk_read(&value, slot, sizeof value)))
+        return false;
+    *with_sign *= place.is_narrow ? (uint64_t)(int32_t)value : value;
+    *without *= place.is_narrow ? (uint32_t)value : value;
+    return true;
+}
+
+static bool evaluate(const struct live_frame *frame, const struct sum *sum, uint64_t *with_sign,
+                     uint64_t *without)
+{
+    *with_sign = *without = sum->constant;
+    for (const struct term *term = sum->terms; term < sum->terms + sum->count; term++) {
+        uint64_t signed_part = term->factor, unsigned_part = term->factor;
+        if (!multiply_by_place(frame, term->place, &signed_part, &unsigned_part) ||
+            (term->times.exists &&
+             !multiply_by_place(frame, term->times, &signed_part, &unsigned_part)))
+            return false;
+        *with_sign += signed_part;
+        *without += unsigned_part;
+    }
+    return true;
 }
 
 void biased_each(const struct live_frame *frame, void (*visit)(void *argument, uintptr_t address),
@@ -253,16 +193,11 @@ void biased_each(const struct live_frame *frame, void (*visit)(void *argument, u
 {
     const struct addresses *addresses = addresses_of(frame);
     for (const struct sum *sum = addresses->sums; sum < addresses->sums + addresses->count; sum++) {
-        /* Whether a 32-bit value has a sign is not kept, so both are tried. */
-        uint64_t with_sign = sum->constant, without = sum->constant, value;
-        const struct term *term = sum->terms, *end = term + sum->count;
-        for (; term < end && read_place(frame, term->place, &value); term++) {
-            with_sign += term->factor * (term->place.is_narrow ? (uint64_t)(int32_t)value : value);
-            without += term->factor * (term->place.is_narrow ? (uint32_t)value : value);
-        }
-        if (term == end)
-            visit(argument, with_sign);
-        if (term == end && without != with_sign)
+        uint64_t with_sign, without;
+        if (!evaluate(frame, sum, &with_sign, &without))
+            continue;
+        visit(argument, with_sign);
+        if (without != with_sign)
             visit(argument, without);
     }
 }

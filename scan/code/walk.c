@@ -120,9 +120,7 @@ static uintptr_t take_step(struct walk *walk, const struct step *step, uintptr_t
         to->constant += (uint64_t)step->constant;
         break;
     case STEP_PRODUCT:
-        *to = sum_is_number(a)   ? sum_add(sum_of_number(0), a->constant, b)
-              : sum_is_number(b) ? sum_add(sum_of_number(0), b->constant, a)
-                                 : SUM_UNKNOWN;
+        *to = sum_multiply(a, b);
         break;
     case STEP_XOR:
         *to = sum_is_number(a) && sum_is_number(b) ? sum_of_number(a->constant ^ b->constant)

@@ -12,7 +12,7 @@
 #include <tracegc/tracegc.h>
 #include <ucontext.h>
 
-long length = 4, far = 50000001, near = 7;
+long length = 4, far = 50000001, near = 7, pitch = 2;
 int passes = 2, damaged;
 
 static bool stepping;

@@ -18,7 +18,7 @@ struct loop {
 };
 
 extern const struct loop loops[];
-extern long length, far, near;
+extern long length, far, near, pitch;
 extern int passes, damaged;
 
 void pause_loop(void);
