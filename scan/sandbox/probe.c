@@ -210,6 +210,10 @@ static __attribute__((noreturn)) void try_calls(struct progress *progress)
     os_call(SYS_prlimit64, 0, RLIMIT_CORE, &(struct rlimit){0}, NULL);
     if (atomic_load(&progress->works[0]))
         try_call(&calls[0]);
+    /* A trap must kill. Linux sees to that if the signal is blocked, but gVisor leaves it pending.
+     */
+    os_call(SYS_rt_sigaction, SIGSYS, (const uint64_t[4]){0}, NULL, sizeof(uint64_t));
+    os_swap_signal_mask(~((uint64_t)1 << (SIGSYS - 1)));
     for (size_t i; (i = atomic_fetch_add(&progress->begun, 1)) < COUNT_OF(calls);)
         atomic_store(&progress->works[i], try_call(&calls[i]));
     for (;;)
@@ -217,7 +221,7 @@ static __attribute__((noreturn)) void try_calls(struct progress *progress)
 }
 
 /* With no exit signal, the child is hidden from SIGCHLD and from wait(). It inherits a full signal
- * mask, so a trap kills it without running the program's handler. */
+ * mask, so it runs no handler of the program's. */
 static bool run_children(struct progress *progress)
 {
     for (size_t before; (before = atomic_load(&progress->begun)) < COUNT_OF(calls);) {
