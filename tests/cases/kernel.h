@@ -56,14 +56,18 @@ static inline sigset_t block_signal(int signal)
     return set;
 }
 
-NOINLINE static void receive_signals(int signal)
+NOINLINE static void receive_signal(int signal)
 {
     sigset_t set = block_signal(signal);
-    for (int i = 0; i < BLOCKS; i++) {
-        siginfo_t info;
-        REQUIRE(sigwaitinfo(&set, &info) == signal);
-        check_and_free(info.si_value.sival_ptr, block_id(info.si_value.sival_ptr));
-    }
+    siginfo_t info;
+    REQUIRE(sigwaitinfo(&set, &info) == signal);
+    check_and_free(info.si_value.sival_ptr, block_id(info.si_value.sival_ptr));
+}
+
+NOINLINE static void receive_signals(int signal)
+{
+    for (int i = 0; i < BLOCKS; i++)
+        receive_signal(signal);
 }
 
 /* Call before any thread is started, so that all of them block the signal. */
@@ -78,11 +82,13 @@ NOINLINE static void hide_in_timers(timer_t timers[BLOCKS])
     }
 }
 
+/* One at a time, since gVisor queues only 32 of a signal. */
 NOINLINE static void recover_from_timers(timer_t timers[BLOCKS])
 {
-    for (int i = 0; i < BLOCKS; i++)
+    for (int i = 0; i < BLOCKS; i++) {
         REQUIRE(timer_settime(timers[i], 0, &(struct itimerspec){.it_value = {0, 1}}, NULL) == 0);
-    receive_signals(SIGRTMIN);
+        receive_signal(SIGRTMIN);
+    }
 }
 
 /* One of each of the common places. */
