@@ -101,7 +101,11 @@ NOINLINE static void hide_everywhere(struct hiding_places *places)
 {
     REQUIRE(pipe(places->pipe) == 0 && socketpair(AF_UNIX, SOCK_STREAM, 0, places->pair) == 0);
     send_blocks(places->pipe[1]);
-    send_blocks(places->pair[1]);
+    /* In one piece, or gVisor would not let it be copied, and no cycle would complete there. */
+    slot blocks[BLOCKS];
+    make_blocks(blocks, BLOCKS);
+    REQUIRE(write(places->pair[1], (void *)blocks, sizeof blocks) == sizeof blocks);
+    explicit_bzero((void *)blocks, sizeof blocks);
     places->epoll = hide_in_epoll();
     hide_in_timers(places->timers);
 }
