@@ -7,7 +7,8 @@
  * finalizers are notified of the blocks that stay white.
  *
  * The first thing that goes wrong is the world's failure. Every later step then does nothing, so
- * nothing is reclaimed. The roots themselves are listed in scan/roots.c. */
+ * nothing is reclaimed. The roots themselves are listed in scan/roots.c. Where no garbage is
+ * expected, collector/scout.c first asks whether a cycle is needed at all. */
 #include "collector/cycle.h"
 
 #include "collector/audit.h"

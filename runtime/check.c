@@ -133,7 +133,7 @@ static struct look take_look(uint64_t flags, enum channel_event_kind event,
     driver_run(&(struct job){.run = look_in_job,
                              .argument = &look,
                              .waits = true,
-                             .studies_caller = true,
+                             .keeps_caller = true,
                              .queues = true});
     if (instance.options.leaks && !instance.subject.checked && !look.turned_off)
         print_summary(&look);
@@ -242,7 +242,7 @@ void check_bad_call(const char *message, uintptr_t address, bool is_double_free)
     driver_run(&(struct job){.run = save_bad_call,
                              .argument = &call,
                              .waits = true,
-                             .studies_caller = true,
+                             .keeps_caller = true,
                              .queues = true});
 }
 

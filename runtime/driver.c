@@ -111,7 +111,7 @@ static void run_on_own_stack(void *argument)
         arch_restore_protection_keys(keys);
         leave();
     } else if (turn.job.waits) {
-        uint64_t mask = turn.job.studies_caller ? UINT64_MAX : caller->mask;
+        uint64_t mask = turn.job.keeps_caller ? UINT64_MAX : caller->mask;
         caller->left_early = !stop_requester_wait(&turn.finished, false, mask);
         if (!caller->left_early)
             task_join(&turn.task);

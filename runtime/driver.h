@@ -13,7 +13,7 @@ struct job {
     /* The caller waits for the end. It is then not signalled, and is seen as it was at this call,
      * unless it must take a signal of the program's meanwhile. */
     bool waits;
-    bool studies_caller; /* so it takes none */
+    bool keeps_caller; /* so it takes none: the job studies it, or writes to its stack */
     /* If another job is running, or cycles are excluded, wait for a turn. Not in a signal handler.
      */
     bool queues;

@@ -97,8 +97,9 @@ struct cycle_outcome pacing_measure(const struct cycle_result *result, size_t li
     if (marked) {
         last.scanned_bytes = result->scanned_bytes;
         last.pool_bytes = instance.process.read_ahead_bytes;
-        last.incremental_stop_ns = method_remembered_stop_ns(
-            last.incremental_stop_ns, result->marking, result->longest_stop_ns);
+        if (!result->scouted)
+            last.incremental_stop_ns = method_remembered_stop_ns(
+                last.incremental_stop_ns, result->marking, result->longest_stop_ns);
     }
     return (struct cycle_outcome){
         .used_bytes = live_bytes + due_bytes,

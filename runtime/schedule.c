@@ -68,13 +68,15 @@ union order {
     void *argument;
 };
 
-/* A scout serves no finalizer or weak link, and would read the shelf back. */
+/* A scout serves no finalizer or weak link, and would read the shelf back. Nor has it a cycle's
+ * ways around a failure, or a lack of address space. */
 static bool may_scout(union order order)
 {
     const struct collector *collector = &instance.collector;
     return order.cause == CAUSE_GROWTH && order.marking != MARKING_STOP &&
            instance.options.marking == MARKING_AUTO && !schedule_client.after_cycle &&
-           !collector->has_links && !collector->finalizers.count && !heap_shelved_bytes(heap);
+           !collector->has_links && !collector->finalizers.count && !heap_shelved_bytes(heap) &&
+           !statistics->skip_reason && !purge_address_space_is_limited();
 }
 
 static struct cycle_result scout_or_collect(union order order, struct cycle_plan plan)

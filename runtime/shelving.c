@@ -97,7 +97,7 @@ struct shelving_hold shelving_before_call(struct range pages, enum page_change c
         return held;
     }
     struct restoration restoration = {pages, .hopeless = lock_is_held_here()};
-    struct job job = {restore, &restoration, .waits = true, .queues = true};
+    struct job job = {restore, &restoration, .waits = true, .keeps_caller = true, .queues = true};
     for (int i = 0; i < MOST_RESTORATIONS && !restoration.hopeless && shelf_meets(&shelf, pages);
          i++) {
         shelving_release(held);

@@ -81,7 +81,8 @@ void huge_pages_consider(struct heap *heap, size_t first, size_t count)
             huge_pages_drop_ready(heap);
         heap->chunks.frontier = first;
     }
-    if (count > 1 && !any_huge && heap->spans[first].dirty_chunks == 0)
+    bool was_ready = first < heap->chunks.ready_end && end > heap->chunks.frontier;
+    if (count > 1 && !any_huge && !was_ready && heap->spans[first].dirty_chunks == 0)
         heap->chunks.probe = chunk_range(heap, first, count);
 }
 
