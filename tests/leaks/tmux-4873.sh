@@ -9,7 +9,7 @@ awk 'BEGIN { for (i = 0; i < 200; i++) print "display-message -a" }' >commands
 start_server tmux -D -S "$tmp/s" -f /dev/null
 await test -S s
 tmux -S s new-session -d 'sleep 3600'
-for ((round = 0; round < 6 * $1; round++)); do
+for ((round = 0; round < 14 * $1; round++)); do
     tmux -S s source-file commands >/dev/null
 done
 tmux -S s kill-server
