@@ -48,7 +48,7 @@ static THREAD_LOCAL struct trail *last_trail;
 static void add_print(struct walk *walk, uintptr_t address)
 {
     const uintptr_t *word = (const uintptr_t *)address;
-    if (walk->print_count < walk->print_capacity)
+    if (walk->trail && walk->print_count < walk->print_capacity)
         walk->trail->prints[walk->print_count] = (struct print){word, *word};
     walk->print_count++;
 }

@@ -103,7 +103,8 @@ static void *volatile *holder;
 
 APART static void make_holder(void)
 {
-    holder = (void **)calloc(1, 1 << 20) + (1 << 16);
+    void **table = calloc(1, 1 << 20);
+    holder = &table[1 << 16];
 }
 
 APART static void hold(void)
