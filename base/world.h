@@ -60,7 +60,7 @@ typedef void extent_fn(void *argument, const struct extent *extent);
 /* A page that is `written` is the process's own, and not a file's. */
 typedef void present_fn(void *argument, struct range run, bool written);
 
-enum { WORLD_READ_BUFFER_BYTES = 64 << 10 };
+enum { WORLD_READ_BUFFER_BYTES = 64 << 10, WORLD_CONTEXT_BYTES = 512 };
 
 struct world {
     const struct world_methods *methods;
@@ -94,9 +94,10 @@ struct world_methods {
      * over, where a plain access could fault. False if there is no telling. */
     bool (*each_fragile)(struct world *, range_fn *, void *argument);
 
-    /* Visits whatever the program may have written in the range, without faulting. Consecutive
-     * visits overlap enough to hold every unaligned word. The threads of parallel() may call it
-     * side by side, each with a buffer of WORLD_READ_BUFFER_BYTES, also while the program runs. */
+    /* Visits whatever the program may have written in the range, without faulting. Visits of
+     * adjacent memory overlap by WORLD_CONTEXT_BYTES, so each word is seen whole and among its
+     * neighbours. The threads of parallel() may call it side by side, each with a buffer of
+     * WORLD_READ_BUFFER_BYTES, also while the program runs. */
     void (*read)(struct world *, struct range, void *buffer, bytes_fn *, void *argument);
 
     /* Whether read() works while the program runs, which track() makes sure of as well. */

@@ -26,12 +26,15 @@ static void try_candidate(void *argument, uintptr_t address, size_t offset)
 {
     struct pointer_finder *finder = argument;
     struct slot target;
+    uintptr_t at = finder->origin + offset;
+    if (at >= finder->searched.start && at + sizeof address <= finder->searched.end)
+        return;
     if (finder->targets != POINTERS_TO_ANY && marks_is_white(&finder->collector->marks, address) !=
                                                   (finder->targets == POINTERS_TO_WHITE))
         return;
     if (heap_resolve(finder->collector->heap, address, &target) &&
         (finder->targets == POINTERS_TO_ANY || slot_is_block(&target)))
-        finder->visit(finder->argument, finder->origin + offset, &target);
+        finder->visit(finder->argument, at, &target);
 }
 
 static void search_bytes(void *argument, uintptr_t address, const void *bytes, size_t count)
@@ -39,6 +42,7 @@ static void search_bytes(void *argument, uintptr_t address, const void *bytes, s
     struct pointer_finder *finder = argument;
     finder->origin = address;
     filter_each(&finder->filter, bytes, count, try_candidate, finder);
+    finder->searched = (struct range){address, address + count};
 }
 
 static void search(struct pointer_finder *finder, struct range range, bool careful,
@@ -47,6 +51,7 @@ static void search(struct pointer_finder *finder, struct range range, bool caref
     struct world *world = finder->collector->world;
     finder->visit = visit;
     finder->argument = argument;
+    finder->searched = (struct range){0};
     if (careful)
         world->methods->read(world, range, finder->buffer, search_bytes, finder);
     else

@@ -19,6 +19,7 @@ struct pointer_finder {
     pointer_fn *visit;
     void *argument;
     uintptr_t origin;
+    struct range searched; /* last, which the next bytes may overlap */
 };
 
 /* False if the world has failed, as it does when memory is exhausted. */

@@ -12,7 +12,7 @@
 
 #include "collector/mark/marker.h"
 
-enum { NOISE_LEAST_BYTES = 512 };
+enum { NOISE_LEAST_BYTES = WORLD_CONTEXT_BYTES };
 
 /* How many candidates in a slice are more than chance, for a heap of this extent. */
 static inline size_t noise_company(const struct filter *filter)

@@ -12,7 +12,7 @@
 
 #define UNREADABLE "protected memory cannot be read"
 
-enum { SEAM_BYTES = sizeof(uintptr_t), ADVICE_POPULATE_READ = 22 /* Linux 5.14 */ };
+enum { SEAM_BYTES = WORLD_CONTEXT_BYTES, ADVICE_POPULATE_READ = 22 /* Linux 5.14 */ };
 
 struct reading {
     struct memory *memory;
@@ -22,22 +22,26 @@ struct reading {
     bytes_fn *visit;
     void *argument;
     uintptr_t last_end;
-    uint8_t seam[2 * SEAM_BYTES]; /* starts with the bytes before last_end */
+    size_t kept_bytes;
+    uint8_t seam[2 * SEAM_BYTES]; /* starts with the `kept_bytes` before last_end */
 };
 
 static void deliver(void *argument, uintptr_t address, const void *bytes, size_t count)
 {
     struct reading *reading = argument;
-    if (address == reading->last_end) {
-        size_t head = min_size(count, SEAM_BYTES);
-        memcpy(reading->seam + SEAM_BYTES, bytes, head);
-        reading->visit(reading->argument, address - SEAM_BYTES, reading->seam, SEAM_BYTES + head);
-    }
-    reading->visit(reading->argument, address, bytes, count);
-    if (count >= SEAM_BYTES) {
-        memcpy(reading->seam, (const uint8_t *)bytes + count - SEAM_BYTES, SEAM_BYTES);
-        reading->last_end = address + count;
-    }
+    size_t kept = address == reading->last_end ? reading->kept_bytes : 0;
+    size_t head = min_size(count, SEAM_BYTES);
+    memcpy(reading->seam + kept, bytes, head);
+    if (kept)
+        reading->visit(reading->argument, address - kept, reading->seam, kept + head);
+    if (!kept || count > head)
+        reading->visit(reading->argument, address, bytes, count);
+
+    const uint8_t *end =
+        count > head ? (const uint8_t *)bytes + count : reading->seam + kept + head;
+    reading->kept_bytes = min_size(kept + count, SEAM_BYTES);
+    memmove(reading->seam, end - reading->kept_bytes, reading->kept_bytes);
+    reading->last_end = address + count;
 }
 
 static long protect(struct range pages, int protection)

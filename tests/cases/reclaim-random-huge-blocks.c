@@ -1,5 +1,6 @@
 /* Lost buffers of random bytes are so large that each has hundreds of chance matches with another.
  * max-rss: 1100 */
+#define WITHOUT_ZEROS 1
 #include "random.h"
 
 static slot current;
