@@ -93,7 +93,7 @@ struct help pace_help(struct pace pace, size_t used_bytes, size_t request_bytes,
  * leak is known, the first such block goes without waiting. */
 bool pace_must_wait(struct pace pace, size_t used_bytes, size_t request_bytes)
 {
-    bool is_behind = pace.fruitful || used_bytes >= pace.trigger_bytes;
     return used_bytes + request_bytes >= pace.ceiling_bytes ||
-           (is_behind && request_bytes >= pace.growth_bytes / 2);
+           (used_bytes >= pace.trigger_bytes && request_bytes >= slack_for(pace.growth_bytes)) ||
+           (pace.fruitful && request_bytes >= pace.growth_bytes / 2);
 }

@@ -74,7 +74,8 @@ START_TEST(allocation_waits_near_a_limit_or_for_a_huge_block_in_a_leak)
 {
     struct pace pace = {
         .trigger_bytes = 600 * MIB, .growth_bytes = 100 * MIB, .ceiling_bytes = GIB};
-    ck_assert(pace_must_wait(pace, 600 * MIB, 50 * MIB));
+    ck_assert(pace_must_wait(pace, 600 * MIB, 25 * MIB) &&
+              !pace_must_wait(pace, 600 * MIB, 24 * MIB));
     ck_assert(!pace_must_wait(pace, 500 * MIB, 50 * MIB) && pace_must_wait(pace, GIB - 16, 16));
     pace.fruitful = true;
     ck_assert(pace_must_wait(pace, 500 * MIB, 50 * MIB) &&
