@@ -12,6 +12,8 @@ enum {
     MOST_INSTRUCTIONS = 1200,
     MOST_STORES = 256,
     MARGIN_BYTES = 8,
+    /* An address has six bytes. */
+    REACH_BYTES = 5,
 };
 
 static struct {
@@ -55,6 +57,22 @@ static void load(const struct step *step, const struct sum *address)
         paper.walk.registers[step->to] = known ? sum_of_number(number) : SUM_UNKNOWN;
 }
 
+/* Visits each address that has a byte of the store in it, and each aligned word, which glibc may
+ * have mangled. An address that only lies beside a store is often stale. */
+static void visit_around(struct range stored)
+{
+    uint8_t copy[CODE_VECTOR_BYTES + 2 * MARGIN_BYTES] = {0};
+    struct range around = {stored.start - MARGIN_BYTES, stored.end + MARGIN_BYTES};
+    read_memory(copy, around.start, MARGIN_BYTES);
+    read_memory(copy + (stored.end - around.start), stored.end, MARGIN_BYTES);
+    apply_stores(copy, around);
+    uintptr_t shift = (uintptr_t)copy - around.start;
+    paper.visit(paper.argument, (struct range){shift + stored.start - REACH_BYTES,
+                                               shift + stored.end + REACH_BYTES});
+    paper.visit(paper.argument, (struct range){shift + align_down(stored.start, sizeof(uintptr_t)),
+                                               shift + align_up(stored.end, sizeof(uintptr_t))});
+}
+
 static void store(const struct step *step, uintptr_t address)
 {
     struct stored *stored = &paper.stores[paper.walk.stores++];
@@ -63,12 +81,7 @@ static void store(const struct step *step, uintptr_t address)
            step->b >= CODE_FIRST_VECTOR ? (void *)paper.vectors[step->b - CODE_FIRST_VECTOR]
                                         : (void *)&paper.walk.registers[step->b].constant,
            step->bytes);
-    uint8_t around[CODE_VECTOR_BYTES + 2 * MARGIN_BYTES] = {0};
-    const size_t margin = MARGIN_BYTES, bytes = step->bytes + 2 * margin;
-    read_memory(around, address - margin, margin);
-    read_memory(around + bytes - margin, stored->range.end, margin);
-    apply_stores(around, (struct range){address - margin, stored->range.end + margin});
-    paper.visit(paper.argument, (struct range){(uintptr_t)around, (uintptr_t)around + bytes});
+    visit_around(stored->range);
 }
 
 /* On a path that the program will not take, any word may be called. */

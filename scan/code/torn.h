@@ -2,7 +2,7 @@
  *
  * A thread that is stopped in an overlapping move or a bytewise swap may have one half of a pointer
  * here, and the other there or in a register. Its next few stores bring them together. So those are
- * made on paper, and the bytes around each are a root. */
+ * made on paper, and each word that they touch is a root. */
 #pragma once
 
 #include "base/world.h"
