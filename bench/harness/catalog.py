@@ -43,6 +43,7 @@ class Benchmark:
     against: str | None = None  # the row whose baseline this one is compared with
     options: str = ""  # for tracegc
     environment: tuple[tuple[str, str], ...] = ()
+    rest_s: float = 0  # before each sample
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,12 @@ def _script(path: Path, allocators: tuple[str, ...]) -> Benchmark:
 
 
 def _stall(live_mb: int, turnover_mb: int, ways: tuple[str, ...] = ()) -> Benchmark:
+    """A virtual machine's host stalls busy cores while it takes back the last sample's memory."""
     return Benchmark(
         f"{live_mb}M",
         ("records", "leak", str(live_mb), str(turnover_mb)),
         allocators=(OURS, *(f"{OURS}-{way}" for way in ways), "bdwgc"),
+        rest_s=live_mb / 128,
     )
 
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from .allocators import Allocator
@@ -53,6 +54,7 @@ def _sample(
     if benchmark.kind == "program":
         command[0] = (allocator.twin or f"{build}/bench/{{}}").replace("{}", command[0])
 
+    time.sleep(benchmark.rest_s)
     with tempfile.NamedTemporaryFile("r") as usage:
         measure = [f"{build}/bench/measure", usage.name, allocator.preload, str(benchmark.starts)]
         measure += allocator.launcher
