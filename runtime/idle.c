@@ -52,10 +52,10 @@ static bool may_take_from(int tid)
     return !tid || (thread && is_clear_of_fast_paths(thread));
 }
 
-size_t idle_empty_caches(void)
+static size_t empty_caches(size_t least_bytes)
 {
     size_t idle_bytes = caches_find_idle(heap);
-    if (idle_bytes < MUCH_CACHED_BYTES || !collector_stop(&instance.collector))
+    if (idle_bytes < least_bytes || !collector_stop(&instance.collector))
         return 0;
     taken_list slots = {0};
     caches_take_idle(heap, may_take_from, &slots);
@@ -64,6 +64,11 @@ size_t idle_empty_caches(void)
     arena_give(heap, slots.items, slots.count);
     array_release(&slots);
     return min_size(idle_bytes, size_beyond(used_bytes, heap_used_bytes(heap)));
+}
+
+size_t idle_empty_caches(void)
+{
+    return empty_caches(MUCH_CACHED_BYTES);
 }
 
 static void set_timer(void)
@@ -94,8 +99,8 @@ static void give_back(void *unused)
     (void)unused;
     bool quiet = is_near(heap_used_bytes(heap), timer.used_bytes) &&
                  is_near(heap_footprint_bytes(heap), timer.footprint_bytes);
-    /* A cache shows as idle only at the second look. */
-    idle_empty_caches();
+    /* A cache shows as idle only at the second look. A few slots can hold many spans. */
+    empty_caches(quiet ? QUIET_WITHIN_BYTES : MUCH_CACHED_BYTES);
     if (quiet) {
         arenas_trim(heap);
         purge_all(heap);
@@ -125,7 +130,6 @@ bool idle_signalled(const siginfo_t *info)
 
 void idle_poll(void)
 {
-
     if (LIKELY(atomic_load_explicit(&timer.is_set, memory_order_relaxed)))
         return;
     size_t used = heap_used_bytes(heap);

@@ -58,6 +58,15 @@ static bool is_untouched(const struct span *region, size_t taken_first, size_t t
     return true;
 }
 
+static void drop_ready(struct heap *heap)
+{
+    struct chunks *chunks = &heap->chunks;
+    for (size_t at = chunks->frontier; at < chunks->ready_end; at += REGION_CHUNKS)
+        if (is_untouched(&heap->spans[at], 0, 0, at))
+            os_advise(chunk_range(heap, at, REGION_CHUNKS), MADV_DONTNEED);
+    chunks->frontier = chunks->ready_end = 0;
+}
+
 void huge_pages_consider(struct heap *heap, size_t first, size_t count)
 {
     bool huge = deserves_huge_pages(heap, count), any_huge = false;
@@ -78,7 +87,7 @@ void huge_pages_consider(struct heap *heap, size_t first, size_t count)
     }
     if (count == 1 && first % REGION_CHUNKS == 0 && heap->spans[first].huge) {
         if (first < heap->chunks.frontier)
-            huge_pages_drop_ready(heap);
+            drop_ready(heap);
         heap->chunks.frontier = first;
     }
     bool was_ready = first < heap->chunks.ready_end && end > heap->chunks.frontier;
@@ -131,13 +140,29 @@ void huge_pages_prepare(struct heap *heap, const _Atomic bool *cancel)
     }
 }
 
-void huge_pages_drop_ready(struct heap *heap)
+/* A bit for each chunk of the region that is free and should not be resident. */
+static uint64_t clean_chunks(const struct span *region)
 {
-    struct chunks *chunks = &heap->chunks;
-    for (size_t at = chunks->frontier; at < chunks->ready_end; at += REGION_CHUNKS)
-        if (is_untouched(&heap->spans[at], 0, 0, at))
-            os_advise(chunk_range(heap, at, REGION_CHUNKS), MADV_DONTNEED);
-    chunks->frontier = chunks->ready_end = 0;
+    uint64_t bits = 0;
+    for (size_t i = 0; i < REGION_CHUNKS; i++)
+        if (span_kind(&region[i]) == SPAN_FREE && region[i].backing == BACKING_CLEAN)
+            bits |= (uint64_t)1 << i;
+    return bits;
+}
+
+void huge_pages_give_back(struct heap *heap)
+{
+    drop_ready(heap);
+    for (size_t at = 0; at < heap_chunk_count(heap); at += REGION_CHUNKS) {
+        uint64_t clean = heap->spans[at].huge ? clean_chunks(&heap->spans[at]) : 0;
+        size_t count = (size_t)__builtin_popcountll(clean);
+        if (count < REGION_CHUNKS / 2 || count == REGION_CHUNKS)
+            continue;
+        heap->spans[at].huge = false;
+        os_advise(chunk_range(heap, at, REGION_CHUNKS), MADV_NOHUGEPAGE);
+        for (; clean; clean &= clean - 1)
+            os_advise(chunk_range(heap, at + (size_t)__builtin_ctzll(clean), 1), MADV_DONTNEED);
+    }
 }
 
 static bool is_worth_joining(struct heap *heap, const struct span *region)

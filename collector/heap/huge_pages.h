@@ -16,8 +16,10 @@ void huge_pages_consider(struct heap *heap, size_t first, size_t count);
  * can touch the next few, until they are ready or *cancel is set. */
 bool huge_pages_run_short(const struct heap *heap);
 void huge_pages_prepare(struct heap *heap, const _Atomic bool *cancel);
-/* Gives back those that were not needed after all. Needs chunks.lock. */
-void huge_pages_drop_ready(struct heap *heap);
+
+/* Gives back the ready ones, and the free part of each that is half empty. Such a region asks for
+ * huge pages no more, or the kernel would in time fill it up again. Needs chunks.lock. */
+void huge_pages_give_back(struct heap *heap);
 
 /* Joins the huge pages that write tracking or a clone split, until *cancel is set. */
 void huge_pages_restore(struct heap *heap, const _Atomic bool *cancel);

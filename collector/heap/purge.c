@@ -141,7 +141,7 @@ bool purge_all(struct heap *heap)
 {
     bool purged = purge_down_to(heap, 0);
     lock_acquire(&heap->chunks.lock);
-    huge_pages_drop_ready(heap);
+    huge_pages_give_back(heap);
     lock_release(&heap->chunks.lock);
     if (purge_address_space_is_limited())
         unmap_clean(heap);
