@@ -97,18 +97,19 @@ static void gather_claims(struct memory *memory, const struct stopped_world *sto
     array_sort(claims.items, claims.count, sizeof *claims.items);
 }
 
-static bool changes_in_clone(const struct mapping *mapping)
+static bool changes_in_clone(const struct mappings *mappings, const struct mapping *mapping)
 {
     if (mapping->kind == MAPPING_PRIVATE_FILE)
-        return mapped_files_may_shrink(mapping);
+        return mapped_files_may_shrink(mappings, mapping);
     return mapping->kind == MAPPING_SHARED_MEMORY || mapping->kind == MAPPING_SHARED_FILE;
 }
 
-static bool is_listed(const struct mapping *mapping, enum root_scope scope)
+static bool is_listed(const struct mappings *mappings, const struct mapping *mapping,
+                      enum root_scope scope)
 {
     if (mapping->kind == MAPPING_DEVICE || exclusions_cover(mapping) ||
         ((scope == ROOTS_CLONED || scope == ROOTS_NOT_CLONED) &&
-         changes_in_clone(mapping) != (scope == ROOTS_NOT_CLONED)))
+         changes_in_clone(mappings, mapping) != (scope == ROOTS_NOT_CLONED)))
         return false;
     return mapping->kind != MAPPING_SHARED_FILE || shared_file_was_writable(mapping);
 }
@@ -121,7 +122,7 @@ static void each_mapping(struct listing *listing, const struct mappings *mapping
         struct range rest = mapping->range;
         bool is_read_only = mapping->kind != MAPPING_UNKNOWN && !(mapping->protection & PROT_WRITE);
         if ((is_read_only && listing->memory->roots_are_writable) ||
-            !is_listed(mapping, listing->scope))
+            !is_listed(mappings, mapping, listing->scope))
             continue;
         pools_visit_copies(listing->memory, mapping, listing->visit, listing->argument);
         for (; claim < last && claim->range.start < rest.end; claim++) {
@@ -148,7 +149,7 @@ static void each_uncloned(struct listing *listing, const struct mappings *mappin
     }
     for (size_t i = 0; i < mappings->list.count; i++) {
         root.range = range_overlap(mappings->list.items[i].range, memory->heap);
-        if (range_bytes(root.range) && changes_in_clone(&mappings->list.items[i]) &&
+        if (range_bytes(root.range) && changes_in_clone(mappings, &mappings->list.items[i]) &&
             !(memory->is_shelved && memory->is_shelved(root.range.start)))
             listing->visit(listing->argument, &root);
     }

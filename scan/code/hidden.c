@@ -6,6 +6,7 @@
 #include "scan/code/biased.h"
 #include "scan/code/torn.h"
 #include "scan/code/walk.h"
+#include "scan/memory/mapped_files.h"
 #include "scan/unwind/cursor.h"
 
 /* Between signal frames the stack pointer rises, so only those can make a walk go round. */
@@ -42,11 +43,12 @@ static bool is_plain(void *argument, uintptr_t address)
     uintptr_t *known = &search->plain_pages[page / os_page_bytes() % COUNT_OF(search->plain_pages)];
     if (*known == page)
         return true;
-    const struct mapping *mapping = mappings_from(&search->memory->layout.mappings, page);
+    const struct mappings *mappings = &search->memory->layout.mappings;
+    const struct mapping *mapping = mappings_from(mappings, page);
     if (!mapping || !range_holds(mapping->range, page) || mapping->kind == MAPPING_DEVICE ||
         mapping->kind == MAPPING_SHARED_FILE ||
-        (mapping->kind == MAPPING_PRIVATE_FILE && !modules_at(page) &&
-         !range_holds(search->memory->heap, page)))
+        (mapping->kind == MAPPING_PRIVATE_FILE && !range_holds(search->memory->heap, page) &&
+         mapped_files_may_shrink(mappings, mapping)))
         return false;
     unsigned char resident = 1;
     os_call(SYS_mincore, page, 1, &resident);

@@ -75,12 +75,21 @@ reason mapped_files_load(struct mappings *mappings, bool detailed)
     return NULL;
 }
 
+/* Its address does not tell: other files are mapped between an object's segments, and over them. */
+static bool is_of_loaded_object(const struct mappings *mappings, const struct mapping *mapping)
+{
+    struct elf_object object;
+    if (!elf_object_at(mapping->range.start, &object))
+        return false;
+    const struct mapping *first = mappings_from(mappings, elf_extent(&object, PT_LOAD).start);
+    return first && first->device == mapping->device && first->inode == mapping->inode;
+}
+
 /* Nobody does that to a loaded library, and nobody can to memory that has no name. */
-bool mapped_files_may_shrink(const struct mapping *mapping)
+bool mapped_files_may_shrink(const struct mappings *mappings, const struct mapping *mapping)
 {
     static const char *const nameless[] = {"/dev/zero", "/SYSV", "[anon_shmem:", "/anon_hugepage",
                                            NULL};
-    struct elf_object library;
     return mapping->kind != MAPPING_ANONYMOUS && !proc_text_starts_any(mapping->name, nameless) &&
-           !elf_object_at(mapping->range.start, &library);
+           !is_of_loaded_object(mappings, mapping);
 }

@@ -8,4 +8,4 @@
 reason mapped_files_load(struct mappings *mappings, bool detailed);
 
 /* Whether another process may truncate it. That takes even the private copies of its pages. */
-bool mapped_files_may_shrink(const struct mapping *mapping);
+bool mapped_files_may_shrink(const struct mappings *mappings, const struct mapping *mapping);

@@ -70,7 +70,8 @@ static size_t copy_part(const struct reading *reading, struct range part)
         reading->buffer, part.start, range_bytes(part));
     if (count >= 0)
         return (size_t)count;
-    if (mapping->kind != MAPPING_UNKNOWN && mapped_files_may_shrink(mapping)) {
+    if (mapping->kind != MAPPING_UNKNOWN &&
+        mapped_files_may_shrink(&reading->memory->layout.mappings, mapping)) {
         world_fail(reading->memory->world, "a mapped file cannot be read");
         return 0;
     }

@@ -33,6 +33,22 @@ static void change_files(void)
     }
 }
 
+/* The same as a mapping that the kernel puts into a gap between a library's segments. */
+static void change_file_among_globals(void)
+{
+    static char globals[2 * MB];
+    void *place = (void *)(((uintptr_t)globals + MB) & -MB);
+    int fd = scratch_file(MB);
+    slot *region = mmap(place, MB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, fd, 0);
+    REQUIRE(region != MAP_FAILED);
+    make_blocks(region, 8);
+    usleep(200);
+    for (int i = 0; i < 8; i++)
+        check_and_free(region[i], i);
+    REQUIRE(ftruncate(fd, 0) == 0);
+    close(fd);
+}
+
 static void protect_a_block(void)
 {
     static size_t turn;
@@ -63,6 +79,7 @@ int main(void)
     pid_t truncator = fork_child(truncate_for_ever);
     repeat(change_anonymous);
     repeat(change_files);
+    repeat(change_file_among_globals);
     repeat(protect_a_block);
     for (int i = 0; i < 100; i++) {
         collect();
