@@ -345,11 +345,22 @@ NOINLINE static void use_heap(void)
 
 /* Time, memory, processes and plugins */
 
-static inline long now_ms(void)
+static inline long clock_ms(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static inline long now_ms(void)
+{
+    return clock_ms(CLOCK_MONOTONIC);
+}
+
+/* The kernel counts some timeouts from here, which on a busy host can be long ago. */
+static inline long last_tick_ms(void)
+{
+    return clock_ms(CLOCK_MONOTONIC_COARSE);
 }
 
 /* Requires that a call with a timeout of WAIT_MS reports a timeout, at most one kernel tick early.
@@ -357,7 +368,7 @@ static inline long now_ms(void)
 enum { WAIT_MS = 50, WAIT_US = WAIT_MS * 1000, WAIT_NS = WAIT_US * 1000 };
 #define REQUIRE_FULL_WAIT(timed_out) \
     do { \
-        long began = now_ms(); \
+        long began = last_tick_ms(); \
         if (!(timed_out)) \
             fail("line %d: %s is false (errno: %m)", __LINE__, #timed_out); \
         if (now_ms() - began < WAIT_MS - 10) \

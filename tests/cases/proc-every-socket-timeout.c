@@ -70,7 +70,7 @@ static void connect_until(int error, struct sockaddr *address, socklen_t bytes)
         REQUIRE(count < COUNT(clients));
         clients[count] = socket(address->sa_family, SOCK_STREAM, 0);
         set_timeout(clients[count], SO_SNDTIMEO, WAIT_MS);
-        began = now_ms();
+        began = last_tick_ms();
     } while (connect(clients[count++], address, bytes) == 0);
     REQUIRE(errno == error && now_ms() - began >= WAIT_MS - 10);
     while (count > 0)
