@@ -80,7 +80,8 @@ static long resize(long fd, size_t seat_count)
 
 static long start_file(long fd)
 {
-    struct record_header header = {RECORD_MAGIC, RECORD_VERSION, .seat_count = 1};
+    struct record_header header = {.version = RECORD_VERSION, .seat_count = 1};
+    memcpy(header.magic, RECORD_MAGIC, sizeof header.magic);
     size_t bytes = record_file_bytes(RECORD_MOST_SEATS);
     long result = resize(fd, 1);
     if (result < 0 || (result = os_call(SYS_write, fd, &header, sizeof header)) < 0)

@@ -27,7 +27,8 @@ static bool read_exactly(int fd, void *bytes, size_t count, size_t offset, struc
 
 static bool read_header(int fd, struct record_header *header, struct failure *failure)
 {
-    *header = (struct record_header){RECORD_MAGIC, .version = 0};
+    *header = (struct record_header){0};
+    memcpy(header->magic, RECORD_MAGIC, MAGIC_BYTES);
     bool is_whole = read_exactly(fd, header, sizeof *header, 0, failure);
     if (memcmp(header->magic, RECORD_MAGIC, MAGIC_BYTES) != 0)
         return failure_set(failure, "not a tracegc record");

@@ -9,6 +9,8 @@
 #include "scan/memory/mapped_files.h"
 #include "scan/unwind/cursor.h"
 
+#define UNWALKABLE "libunwind cannot walk the stacks"
+
 /* Between signal frames the stack pointer rises, so only those can make a walk go round. */
 enum { MOST_SIGNAL_FRAMES = 256 };
 
@@ -74,10 +76,18 @@ static bool leave_stub(struct unwind_cursor *cursor)
     return is_code(caller);
 }
 
+/* A libunwind that we do not understand finds no rule for any code, ours included. */
+static bool can_walk(void)
+{
+    return is_code((uintptr_t)hidden_each + 1);
+}
+
 void hidden_each(const struct memory *memory, const struct stopped_thread *thread, root_fn *visit,
                  void *argument)
 {
     struct search search = {memory, thread->tid, visit, argument, {0}};
+    if (!can_walk())
+        world_fail(memory->world, UNWALKABLE);
     walk_forget_pages();
     const struct module *library = modules_at((uintptr_t)hidden_each);
     struct unwind_cursor cursor = unwind_cursor_of(thread);
@@ -94,8 +104,10 @@ void hidden_each(const struct memory *memory, const struct stopped_thread *threa
         frame.interrupted = cursor.interrupted;
         frame.registers[UNWIND_SP_COLUMN] = cursor.sp;
         frame.registers[UNWIND_FP_COLUMN] = cursor.fp;
-        if (!(frame.rule = unwind_cursor_rule(&cursor)))
+        if (!(frame.rule = unwind_cursor_rule(&cursor))) {
+            world_fail(memory->world, UNWALKABLE);
             return;
+        }
         bool is_signal = frame.rule->base == UNWIND_SIGNAL;
         context = is_signal ? (const ucontext_t *)(cursor.sp + UNWIND_SIGNAL_CONTEXT_OFFSET) : NULL;
         signal_frames += is_signal;

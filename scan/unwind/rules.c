@@ -20,8 +20,17 @@ struct row {
     unw_word_t value[ROW_LENGTH];
 };
 
+/* unw_dyn_info_t. After 1.3 it gained a word before the index, under the same soname. In the wrong
+ * layout a search only fails, since it loads from outside the module. */
+enum { TABLE_LAYOUTS = 2 };
+struct table {
+    unw_word_t links[2], start, end, global_pointer;
+    int32_t format;
+    unw_word_t words[TABLE_LAYOUTS + 3];
+};
+
 /* Exported for debuggers and profilers, but in no header. */
-int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t address, unw_dyn_info_t *,
+int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t address, struct table *,
                                        unw_proc_info_t *, int wants_details, void *argument);
 
 /* Damaged data can send libunwind round in a circle. It loads a word for each byte that it reads.
@@ -81,16 +90,17 @@ static int find_function(unw_addr_space_t space, unw_word_t address, unw_proc_in
     if (!load_data(argument, module->unwind_index, &header, sizeof header) ||
         header.format != USUAL_FORMAT)
         return -UNW_ENOINFO;
-    unw_dyn_info_t table = {
-        .start_ip = module->identity.range.start,
-        .end_ip = module->identity.range.end,
-        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-        .u.rti = {.segbase = module->unwind_index,
-                  .table_len = header.count,
-                  .table_data = module->unwind_index + sizeof header},
-    };
-    int result = UNW_OBJ(dwarf_search_unwind_table)(space, address, &table, function, wants_details,
+    const unw_word_t index[] = {module->unwind_index, header.count,
+                                module->unwind_index + sizeof header};
+    int result = -UNW_ENOINFO;
+    for (size_t first = TABLE_LAYOUTS; first > 0 && result < 0; first--) {
+        struct table table = {.start = module->identity.range.start,
+                              .end = module->identity.range.end,
+                              .format = UNW_INFO_FORMAT_REMOTE_TABLE};
+        memcpy(table.words + first, index, sizeof index);
+        result = UNW_OBJ(dwarf_search_unwind_table)(space, address, &table, function, wants_details,
                                                     argument);
+    }
     if (result >= 0)
         ((struct question *)argument)->rule.function =
             (struct range){function->start_ip, function->end_ip};
