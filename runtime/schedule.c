@@ -102,7 +102,8 @@ static void run_cycle(void *argument)
     if (pauses || instance.options.mode == MODE_OFF)
         return;
     uint64_t began_ns = os_now_ns();
-    if (order.marking == MARKING_STOP || order.cause == CAUSE_REQUEST)
+    bool borrows = order.marking == MARKING_STOP || order.cause == CAUSE_REQUEST;
+    if (borrows)
         spare_lend(heap);
     size_t used_before = heap_used_bytes(heap);
     struct cycle_plan plan =
@@ -128,6 +129,9 @@ static void run_cycle(void *argument)
         struct cycle_outcome outcome =
             pacing_measure(&result, live_bytes, size_beyond(order.due_bytes, used_before));
         struct pace pace = pace_after_cycle(pacing_get(), outcome);
+        /* The new pace lets the program run on, and it could take all the room that is left. */
+        if (!borrows)
+            spare_hold(heap, pace.growth_bytes);
         pacing_set(schedule_client.after_cycle ? schedule_client.after_cycle(&result, outcome, pace)
                                                : pace);
         pulse_after_cycle(&result, began_ns);
