@@ -2,18 +2,18 @@
  * no longer read its own pagemap, and by residence those pages look untouched. */
 #include "base/newer.h"
 #include "cycles.h"
+#include <stdbool.h>
 #include <sys/sysinfo.h>
 
 enum { PLACES = 3, ROUNDS = 4 };
 
-static void swap_out(void *page)
+static bool swap_out(void *page)
 {
     unsigned char resident = 1;
     for (int tries = 0; tries < 100 && resident & 1; tries++, usleep(1000))
         if (madvise(page, PAGE, MADV_PAGEOUT) != 0 || mincore(page, PAGE, &resident) != 0)
             break;
-    if (resident & 1)
-        skip("swap that takes a page when asked to");
+    return !(resident & 1);
 }
 
 int main(void)
@@ -32,8 +32,10 @@ int main(void)
     REQUIRE(geteuid() == 0 ? setuid(65534) == 0 : prctl(PR_SET_DUMPABLE, 0) == 0);
     scrub();
     for (int round = 0; round < ROUNDS; round++) {
+        /* The kernel may refuse a page that has just been read back. */
         for (int i = 0; i < PLACES; i++)
-            swap_out((void *)places[i]);
+            if (!swap_out((void *)places[i]) && round == 0)
+                skip("swap that takes a page when asked to");
         collect();
         leak(64 * MB);
     }
