@@ -172,6 +172,10 @@ static void copy_table(const struct stopped_world *world, size_t index)
         run_on_program_thread(world, index, refuse_ring_descriptors, NULL);
     if (told && fdinfo_is_proved())
         return;
+    /* What was handed over is noted by the descriptor's number, which each table uses anew. */
+    if (handed_has(HANDED_SPLIT_DESCRIPTORS))
+        kernel_copies_fail(&copies,
+                           "threads have descriptors of their own, and /proc does not tell");
     visit_handed(HANDED_EPOLL, add_handed, (void *)epoll_name);
     for (size_t i = 0; i < descriptors.anonymous.count; i++)
         add_word((void *)eventfd_name,

@@ -29,7 +29,7 @@ $2 == "ok" && (cycles_in($0) || !expects_cycles[$3]) {
     next
 }
 
-$2 == "SKIP" || $2 == "UNFIT" || ($3 in excused && !/damaged/) { skipped++; next }
+$2 == "SKIP" || $2 == "UNFIT" || ($3 in excused && !/damaged|reclaimed this/) { skipped++; next }
 
 {
     if ($2 == "ok")
