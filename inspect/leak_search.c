@@ -98,8 +98,8 @@ static void add_arguments(struct marker *marker, const struct exec_arguments *pa
     }
 }
 
-static ALWAYS_INLINE void count_block(struct search *search, const struct slot *slot,
-                                      struct note note, _Atomic uint8_t *mark)
+static inline void count_block(struct search *search, const struct slot *slot, struct note note,
+                               _Atomic uint8_t *mark)
 {
     bool lost = state_load(mark) == MARK_WHITE;
     struct leak_total *total = lost ? &search->lost : &search->reachable;

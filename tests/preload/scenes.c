@@ -135,7 +135,7 @@ NOINLINE static void hide_a_block(void)
     hidden = flip(written_block(scene_bytes));
 }
 
-static void lose_a_block(void)
+NOINLINE static void lose_a_block(void)
 {
     hide_a_block();
     collect_cleanly();

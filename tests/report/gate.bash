@@ -8,7 +8,14 @@ gate() {
     exits "$1" tracegc check --json report "${@:2}"
 }
 
+# From 3.12, CPython itself loses its immortal strings at exit.
+needs_tidy_python() {
+    /usr/bin/python3 -c 'import sys; sys.exit(sys.version_info >= (3, 12))' ||
+        { echo "needs a Python before 3.12" && exit 77; }
+}
+
 claim_private_pools_are_switched_off_unless_the_user_says() {
+    needs_tidy_python
     local losing='import ctypes; ctypes.pythonapi.Py_IncRef(ctypes.py_object("x" * int("333")))'
     gate 23 -- /usr/bin/python3 -c "$losing"
     holds report '.lost.blocks == 1 and .lost.bytes > 333'

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <string.h>
 #include <ucontext.h>
 
 static APART void lose(size_t bytes)
@@ -77,6 +78,8 @@ static APART void in_handler(void)
     sigaltstack(&(stack_t){stack, 0, sizeof stack}, NULL);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
     raise(SIGUSR1);
+    /* It is a global, so what the handler left there would keep the block. */
+    explicit_bzero(stack, sizeof stack);
 }
 
 static APART void coroutine(void)
