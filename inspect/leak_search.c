@@ -2,6 +2,7 @@
 
 #include "base/os.h"
 #include "collector/marking.h"
+#include "inspect/cpython.h"
 #include "inspect/describe.h"
 #include "inspect/dump.h"
 #include "inspect/live_roots.h"
@@ -144,6 +145,8 @@ struct leak_total leak_search(const struct subject *subject, struct snapshot_enc
     }
     if (marking_drain(collector, 1, OS_NO_DEADLINE) && inherits)
         mark_from_inherited(&search);
+    if (marking_drain(collector, 1, OS_NO_DEADLINE) && subject->checked)
+        cpython_keep_immortal_strings(collector);
     if (marking_drain(collector, 1, OS_NO_DEADLINE))
         write_findings(&search);
     collector_resume(collector);

@@ -2,6 +2,7 @@
 
 #include "base/arch.h"
 #include "base/print.h"
+#include "inspect/cpython.h"
 #include "runtime/channel.h"
 #include "runtime/check.h"
 #include "runtime/driver.h"
@@ -72,6 +73,7 @@ void runtime_start(void (*interrupted)(ucontext_t *context))
     pacing_restart(0);
     pulse_start();
     check_start();
+    cpython_withdraw_switch();
     errno = saved_errno;
 }
 

@@ -36,7 +36,6 @@ claim_check_keeps_a_clean_programs_output_and_status() {
     exits 0 tracegc check -- "$subject"
     shows err 'no leaks'
     exits 5 tracegc check -- "$subject" 5
-    needs_tidy_python
     exits 0 tracegc check -- /usr/bin/python3 -c 'import json; print(input())' <<<hello
     [[ $(<out) == hello ]]
 }

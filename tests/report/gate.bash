@@ -8,14 +8,7 @@ gate() {
     exits "$1" tracegc check --json report "${@:2}"
 }
 
-# From 3.12, CPython itself loses its immortal strings at exit.
-needs_tidy_python() {
-    /usr/bin/python3 -c 'import sys; sys.exit(sys.version_info >= (3, 12))' ||
-        { echo "needs a Python before 3.12" && exit 77; }
-}
-
 claim_private_pools_are_switched_off_unless_the_user_says() {
-    needs_tidy_python
     local losing='import ctypes; ctypes.pythonapi.Py_IncRef(ctypes.py_object("x" * int("333")))'
     gate 23 -- /usr/bin/python3 -c "$losing"
     holds report '.lost.blocks == 1 and .lost.bytes > 333'
@@ -28,6 +21,24 @@ claim_private_pools_are_switched_off_unless_the_user_says() {
     local show='echo "$PYTHONMALLOC $G_SLICE $USE_ZEND_ALLOC"'
     [[ $(G_SLICE=mine tracegc run --unpool -- sh -c "$show") == 'malloc mine 0' ]]
     [[ $(tracegc run -- sh -c "$show") == '  ' ]]
+}
+
+claim_only_immortal_python_strings_are_meant_to_stay() {
+    local immortal=4294967295
+    gate 0 --snapshot heap -- "$conduct" lose_python_object $immortal str 0 \
+        lose_python_object $((immortal - 9)) str 16
+    exits 0 tracegc leaks heap
+    gate 23 -- "$conduct" lose_python_object $immortal str 0 lose_python_object 1 str 0 \
+        lose_python_object $immortal string 0
+    holds report '.lost == {bytes: 140, blocks: 4}'
+}
+
+claim_a_free_threaded_python_does_not_get_the_switch_that_kills_it() {
+    echo 'char *getenv(const char *); void _Py_DecRefShared(void *object) { (void)object; }
+        int main(void) { return getenv("PYTHONMALLOC") ? 1 : !getenv("G_SLICE"); }' |
+        "${CC:-cc}" -x c - -o python3t -rdynamic
+    gate 0 -- ./python3t
+    exits 0 tracegc run --unpool -- ./python3t
 }
 
 claim_a_buffer_that_is_live_at_exit_hides_no_leak_and_loses_no_block() {

@@ -42,7 +42,6 @@ claim_cargo_fails_the_program_that_leaks() {
 }
 
 claim_pytest_names_the_test_that_leaks() {
-    needs_tidy_python
     printf '%s\n' 'import ctypes' 'def test_clean(): assert [1] * 9' \
         'def test_leaky(): ctypes.CDLL(None).malloc(321)' >test_suite.py
     PATH=$build:/usr/bin PYTHONDONTWRITEBYTECODE=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \

@@ -41,6 +41,21 @@ APART static void lose_through_helper(void)
     lose();
 }
 
+/* Takes a count of references, the name of a type, and where the object begins in its block. */
+APART static void lose_python_object(void)
+{
+    static const void *types[8][4];
+    static size_t type_count;
+    size_t references = next_number();
+    const void **type = types[type_count++];
+    type[3] = *++steps;
+    const void *volatile *block = make(60);
+    const void *volatile *object = block + next_number() / sizeof *block;
+    object[0] = (void *)references;
+    object[1] = type;
+    object[2] = make(10);
+}
+
 static void mark(void)
 {
     tracegc_listener_mark(*++steps);
@@ -236,6 +251,7 @@ int main(int count, char **arguments)
         void (*take)(void);
     } known[] = {STEP(lose),
                  STEP(lose_through_helper),
+                 STEP(lose_python_object),
                  STEP(mark),
                  STEP(churn),
                  STEP(free_twice),
