@@ -56,7 +56,7 @@ void runtime_start(void (*interrupted)(ucontext_t *context))
     instance.collector.audit = instance.options.mode == MODE_AUDIT ? &instance.audit : NULL;
     shelving_start();
 
-    if (instance.options.stats || instance.options.verify || instance.collector.audit)
+    if (instance.options.stats || instance.options.verify)
         print_expect_lines();
 
     stop_set_hooks(&(struct stop_hooks){.interrupted = interrupted, .knocked = on_knock});

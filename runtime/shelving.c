@@ -1,5 +1,6 @@
 #include "runtime/shelving.h"
 
+#include "base/print.h"
 #include "collector/shelf/calls.h"
 #include "inspect/losses.h"
 #include "runtime/driver.h"
@@ -40,6 +41,8 @@ reason shelving_set_mode(enum mode mode)
         return "part of its heap is on the shelf";
     may_hold_live_blocks = mode == MODE_SHELVE;
     shelf_set_in_use(&shelf, mode != MODE_COLLECT);
+    if (instance.collector.shelf)
+        print_expect_lines();
     instance.collector.before_sweep = mode == MODE_SHELVE ? steering_reconsider : losses_record;
     steering_is_on = false;
     return NULL;

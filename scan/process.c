@@ -112,7 +112,7 @@ static bool await_clone(struct world *world)
 static reason each_extent(struct world *world, extent_fn *visit, void *argument,
                           struct mapping_count *count)
 {
-    return extents_each(&process_of(world)->memory, visit, argument, count);
+    return extents_each(process_of(world)->memory.heap, visit, argument, count);
 }
 
 static bool each_present(struct world *world, struct range range, present_fn *visit, void *argument)

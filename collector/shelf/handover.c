@@ -64,6 +64,7 @@ static bool freeze(struct shelf *shelf, bool was_stopped)
     reason why = world->methods->each_restless(world, call_off, shelf);
     if (why)
         shelf_complain(shelf, why);
+    shelf->was_restless = why;
     return !why;
 }
 
@@ -191,7 +192,7 @@ static reason fill_file(struct shipment *batch, struct chunk_run rest)
         thaw(shelf, was_stopped);
         file_evict(&batch->file);
         /* Or each cycle would write the same pages in vain. */
-        if (why || (!going && !world_failure(shelf->collector->world)))
+        if (why)
             shelf->rests_until_ns = os_now_ns() + REST_NS;
     }
     if (going && !why)
@@ -199,10 +200,20 @@ static reason fill_file(struct shipment *batch, struct chunk_run rest)
     return why;
 }
 
+/* A stop costs less than writing a batch that could not be handed over. */
+static bool is_still_restless(struct shelf *shelf)
+{
+    if (!shelf->was_restless)
+        return false;
+    bool was_stopped = shelf->collector->stopped, frozen = freeze(shelf, was_stopped);
+    thaw(shelf, was_stopped);
+    return !frozen;
+}
+
 void handover_write(struct shelf *shelf)
 {
     struct chunk_run all = {0, shelf->records.count};
-    if (next_run(shelf, all, ERRAND_WRITE, 1).first == all.end)
+    if (next_run(shelf, all, ERRAND_WRITE, 1).first == all.end || is_still_restless(shelf))
         return;
     struct shipment *batch = own_map(sizeof *batch);
     reason why = !batch || !array_reserve(&shelf->files, 1) ? "no memory is left to work with"

@@ -12,6 +12,8 @@
 
 #include <sys/mman.h>
 
+#define NOTABLE_BYTES (64 * MIB)
+
 void shelf_init(struct shelf *shelf, struct collector *collector, struct option_text directory,
                 size_t limit_bytes)
 {
@@ -150,6 +152,18 @@ static void correct_flags(struct shelf *shelf)
     shelf_unlock(shelf, &shelf->heap->chunks.lock);
 }
 
+/* A few secrets are not worth a line, but a heap under mlockall() is. */
+static void complain_of_special_pages(struct shelf *shelf)
+{
+    size_t bytes = 0;
+    for (const struct shelf_record *record = shelf->records.items;
+         record < shelf->records.items + shelf->records.count; record++)
+        bytes +=
+            record->errand == ERRAND_WRITE && !record->plain ? pages_bytes(record->present) : 0;
+    if (bytes >= NOTABLE_BYTES)
+        shelf_complain(shelf, "the program has locked or protected them, or marked them secret");
+}
+
 void shelf_put_away(struct shelf *shelf)
 {
     struct chunk_run all = {0, shelf->records.count};
@@ -162,6 +176,7 @@ void shelf_put_away(struct shelf *shelf)
     if (shelf->mapping_room > 0)
         handover_restore(shelf, all);
     handover_write(shelf);
+    complain_of_special_pages(shelf);
 }
 
 void shelf_end(struct shelf *shelf)

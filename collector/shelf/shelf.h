@@ -62,6 +62,7 @@ struct shelf {
     bool sees_pages;                   /* then */
     _Atomic ptrdiff_t mapping_room;
     uint64_t rests_until_ns; /* after the disk has failed */
+    bool was_restless;       /* the last stop found that no page could be exchanged */
 
     /* From shelf_begin() to shelf_end(). */
     bool in_cycle, has_looked;

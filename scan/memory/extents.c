@@ -23,7 +23,7 @@ static bool are_plain(const char *flags)
 }
 
 struct listing {
-    struct range heap;
+    struct range within;
     extent_fn *visit;
     void *argument;
     struct extent extent;
@@ -40,7 +40,7 @@ static void parse_line(struct listing *listing, const char *line)
         listing->count++;
         *extent = (struct extent){0};
         if (mappings_parse_line(line, &mapping))
-            *extent = (struct extent){range_overlap(mapping.range, listing->heap), mapping.inode,
+            *extent = (struct extent){range_overlap(mapping.range, listing->within), mapping.inode,
                                       .plain = mapping.protection == (PROT_READ | PROT_WRITE)};
     } else if (!range_bytes(extent->range)) {
         return;
@@ -57,10 +57,10 @@ static void parse_line(struct listing *listing, const char *line)
 }
 
 /* In pieces, since the whole takes a kilobyte for each mapping. */
-reason extents_each(const struct memory *memory, extent_fn *visit, void *argument,
+reason extents_each(struct range within, extent_fn *visit, void *argument,
                     struct mapping_count *count)
 {
-    struct listing listing = {memory->heap, visit, argument, .count = 0};
+    struct listing listing = {within, visit, argument, .count = 0};
     char text[TEXT_BYTES];
     long fd = os_open("/proc/thread-self/smaps"), result;
     if (fd < 0)

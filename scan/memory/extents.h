@@ -5,7 +5,7 @@
 #include "scan/memory/memory.h"
 
 /* As the methods of the same names in base/world.h. */
-reason extents_each(const struct memory *memory, extent_fn *visit, void *argument,
+reason extents_each(struct range within, extent_fn *visit, void *argument,
                     struct mapping_count *count);
 bool extents_each_present(struct memory *memory, struct range range, present_fn *visit,
                           void *argument);

@@ -6,6 +6,7 @@
 #include "scan/memory/mapped_files.h"
 #include "scan/memory/pagemap.h"
 #include "scan/memory/probe.h"
+#include "scan/memory/stripes.h"
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -50,6 +51,19 @@ static void adopt_pagemap(struct memory *memory, long fd)
         memory->pagemap >= 0 && pagemap_is((int)fd, (uintptr_t)&known_page, PAGES_PRESENT);
 }
 
+/* Nothing makes such a page resident, not even mlockall(). */
+static bool calls_everything_resident(void)
+{
+    size_t bytes = os_page_bytes();
+    long page = os_call(SYS_mmap, 0, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page < 0)
+        return false;
+    uint8_t resident = 0;
+    os_call(SYS_mincore, page, bytes, &resident);
+    os_unmap((struct range){(uintptr_t)page, (uintptr_t)page + bytes});
+    return resident & 1;
+}
+
 void memory_open(struct memory *memory)
 {
     memory->swap = measure_swap(&memory->free_swap_units);
@@ -57,6 +71,7 @@ void memory_open(struct memory *memory)
     memory->trusted_private = memory->trusted_shared = false;
     if (memory->pagemap < 0)
         adopt_pagemap(memory, os_open(PAGEMAP_PATH));
+    memory->residence_misleads = memory->pagemap < 0 && calls_everything_resident();
 }
 
 /* Setting the flag to what it is shows that it can be put back. */
@@ -92,10 +107,14 @@ reason memory_survey(struct memory *memory, bool detailed)
     TG_ASSERT(memory_is_frozen(memory));
     struct memory_layout *layout = &memory->layout;
     memory_open(memory);
+    memory->untouched.count = 0;
+    bool needs_stripes = detailed && memory->residence_misleads && stripes_prepare(memory);
     reason why = mapped_files_load(&layout->mappings, detailed);
     if (!why && !layout->mappings.from_proc)
         why = probe_mappings(&layout->mappings);
     check_details(&layout->mappings);
+    if (!why && needs_stripes)
+        stripes_survey(memory, (uintptr_t)&known_page);
     layout->own_count = own_ranges(layout->own);
     return why;
 }

@@ -46,10 +46,12 @@ struct memory {
     /* How to tell which pages were touched: scan/memory/pages.c. */
     int pagemap; /* or -1 */
     bool can_scan;
+    bool residence_misleads; /* gVisor calls every page resident */
     enum swap_use swap;
     uint64_t free_swap_units;
     _Atomic bool trusted_private, trusted_shared; /* residence was taken to tell, of such memory */
     _Atomic size_t blind_bytes;
+    range_list untouched; /* in address order, and as of this stop: scan/memory/stripes.h */
 
     struct lock read_lock; /* for unprotecting, and for `deferred` */
     range_list deferred;   /* could not be read while the program ran */

@@ -1,5 +1,7 @@
 #include "scan/memory/pages.h"
 
+#include "scan/memory/stripes.h"
+
 #define UNTOLD "the kernel would not say which pages are in use"
 #define MOST_BLIND_BYTES (512 * MIB)
 enum { BATCH_PAGES = 4096 };
@@ -72,12 +74,24 @@ static bool residence_tells(const struct memory *memory, const struct mapping *m
 {
     bool may_be_shared = mapping->kind == MAPPING_SHARED_MEMORY || mapping->kind == MAPPING_UNKNOWN;
     /* For huge pages it speaks of our own page tables alone, which a fork does not copy. */
-    if (memory->swap >= (may_be_shared ? SWAP_HAS_OTHERS : SWAP_HAS_OURS) ||
+    if (memory->residence_misleads ||
+        memory->swap >= (may_be_shared ? SWAP_HAS_OTHERS : SWAP_HAS_OURS) ||
         mapping->kind == MAPPING_SHARED_FILE || mapping->is_huge)
         return false;
     /* systemd's @system-service lacks the call. */
     return (mapping->kind != MAPPING_UNKNOWN || !memory->has_disk_files) &&
            os_call(SYS_mincore, 0, 0, NULL) == 0;
+}
+
+struct relay {
+    page_run_fn *visit;
+    void *argument;
+};
+
+static void relay_run(void *argument, struct range run)
+{
+    const struct relay *relay = argument;
+    relay->visit(relay->argument, run, ELSEWHERE);
 }
 
 void pages_each_touched(struct memory *memory, const struct mapping *mapping, struct range range,
@@ -98,6 +112,8 @@ void pages_each_touched(struct memory *memory, const struct mapping *mapping, st
         done = false;
     } else if (is_private && mapping->never_written) {
         return;
+    } else if (is_private && memory->untouched.count) {
+        stripes_each_touched(memory, range, relay_run, &(struct relay){visit, argument});
     } else if (is_private && pagemap >= 0 &&
                (range_bytes(mapping->range) < GIB || !residence_tells(memory, mapping))) {
         /* It takes 25 times as long as residence over memory that was never touched. */

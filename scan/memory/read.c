@@ -176,14 +176,15 @@ static void read_mapping(struct reading *reading, struct range part)
         pages_each_mapped(memory, os_pages_around(part), read_run, reading);
         return;
     }
-    if (mapping->kind == MAPPING_SHARED_MEMORY && memory->swap == SWAP_UNUSED &&
+    bool residence_tells = memory->swap == SWAP_UNUSED && !memory->residence_misleads;
+    if (mapping->kind == MAPPING_SHARED_MEMORY && residence_tells &&
         range_bytes(mapping->range) > ALIAS_WINDOW_BYTES &&
         alias_read(memory->world, mapping, part, reading->buffer, deliver, reading)) {
         memory->trusted_shared = true;
         return;
     }
     bool on_disk = mapping->kind == MAPPING_SHARED_FILE ||
-                   (mapping->kind == MAPPING_SHARED_MEMORY && memory->swap != SWAP_UNUSED);
+                   (mapping->kind == MAPPING_SHARED_MEMORY && !residence_tells);
     if (!on_disk || !shared_file_read(memory, mapping, part, reading->buffer, deliver, reading))
         pages_each_touched(memory, mapping, os_pages_around(part), read_run, reading);
 }

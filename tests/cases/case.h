@@ -184,6 +184,13 @@ NOINLINE static void scrub(void)
 
 static void (*collector_entry)(void);
 
+/* The shelf bounds RAM, and gives back no address space. */
+static inline int garbage_is_reclaimed(void)
+{
+    const char *options = getenv("TRACEGC_OPTIONS");
+    return collector_entry && !(options && strstr(options, "mode=shelve"));
+}
+
 #ifndef PLUGIN
 __attribute__((constructor(101))) static void find_collector(void)
 {

@@ -1,5 +1,5 @@
 /* A running program lowers a limit to just above what it uses, before or after its first cycle, and
- * then leaks far more than that. Without a collector it leaks only what fits. */
+ * then leaks far more than that. Where nothing is reclaimed, it leaks only what fits. */
 #include "case.h"
 #include <sys/resource.h>
 
@@ -10,7 +10,7 @@ static void leak_under(int resource, rlim_t limit)
     slot slots[BLOCKS];
     make_blocks(slots, BLOCKS);
     REQUIRE(setrlimit(resource, &(struct rlimit){limit, limit}) == 0);
-    leak(collector_entry ? 128 * MB : MB);
+    leak(garbage_is_reclaimed() ? 128 * MB : MB);
     check_blocks(slots, BLOCKS);
 }
 
@@ -32,7 +32,7 @@ static void leak_a_little(void)
 /* Whatever address space a cycle leaves free, another thread is there to take it. */
 static void limit_rivals(void)
 {
-    for (int i = 0; collector_entry && i < 3; i++)
+    for (int i = 0; garbage_is_reclaimed() && i < 3; i++)
         repeat(leak_a_little);
     limit_address_space();
     finish();
@@ -43,7 +43,7 @@ static void limit_threads(void)
     start(hold_blocks);
     REQUIRE(getuid() != 0 || setuid(65534) == 0);
     leak_under(RLIMIT_NPROC, 0);
-    leak(collector_entry ? 128 * MB : MB);
+    leak(garbage_is_reclaimed() ? 128 * MB : MB);
     finish();
 }
 

@@ -22,6 +22,15 @@ static void alone(void)
     leak_a_little();
 }
 
+/* Since Linux 5.9. Without the count, nothing tells one filter from two. */
+static int filters_are_counted(void)
+{
+    char status[8 * KB] = "";
+    int fd = open("/proc/self/status", O_RDONLY);
+    REQUIRE(read(fd, status, sizeof status - 1) > 0 && close(fd) == 0);
+    return strstr(status, "Seccomp_filters:") != NULL;
+}
+
 static void on_top(void)
 {
     install_filter(punish_unusual_calls(SECCOMP_RET_ERRNO | EPERM));
@@ -39,7 +48,8 @@ int main(void)
     if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL) == 0 || errno != EFAULT)
         skip("seccomp");
     require_success(fork_child(alone));
-    require_success(fork_child(on_top));
+    if (filters_are_counted())
+        require_success(fork_child(on_top));
     start(confined_thread);
     leak_a_little();
     finish();

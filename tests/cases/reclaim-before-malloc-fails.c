@@ -30,7 +30,7 @@ static size_t take_the_rest(void)
 
 int main(void)
 {
-    if (!collector_entry)
+    if (!garbage_is_reclaimed())
         return 0;
     REQUIRE(setrlimit(RLIMIT_AS, &(struct rlimit){128 * MB, 128 * MB}) == 0);
     const size_t sizes[] = {1000, 8 * MB, 40 * KB, 500, MB};

@@ -28,5 +28,8 @@ int main(void)
     REQUIRE(close(input[1]) == 0 && close(output[0]) == 0);
     churn();
     REQUIRE(setrlimit(RLIMIT_NOFILE, &(struct rlimit){1, 1}) == 0);
-    churn();
+    /* A shelf would need descriptors for its files. */
+    if (garbage_is_reclaimed())
+        churn();
+    collect();
 }

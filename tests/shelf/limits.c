@@ -1,4 +1,5 @@
 /* Programs that meet a limit: of memory, of the disk or of mappings. */
+#include "tests/cases/filter.h"
 #include "tests/shelf/stock.h"
 
 #include <linux/io_uring.h>
@@ -44,6 +45,25 @@ static void losing_with_a_ring(void)
     for (int i = 0; i < 4; i++)
         collect_cleanly();
     REQUIRE(statistics().shelved_bytes == 0);
+    REQUIRE(syscall(SYS_io_uring_register, ring, IORING_UNREGISTER_BUFFERS, NULL, 0) == 0);
+    REQUIRE(close((int)ring) == 0);
+    collect_cleanly();
+    REQUIRE(statistics().shelved_bytes > 0);
+}
+
+static void losing_with_all_locked(void)
+{
+    if (getuid() != 0 || mlockall(MCL_CURRENT | MCL_FUTURE) != 0)
+        skip("the right to lock memory");
+    make_stock(scene_bytes, 10000);
+    collect_cleanly();
+}
+
+/* As under Docker, our thread cannot borrow the program's stderr. */
+static void losing_in_a_container(void)
+{
+    deny((int[]){SYS_pidfd_getfd}, 1);
+    losing();
 }
 
 static void *kept[1 << 16];
@@ -167,6 +187,8 @@ int main(int count, char **arguments)
         SCENE(losing_with_a_file_size_limit),
         SCENE(losing_with_few_mappings_left),
         SCENE(losing_with_a_ring),
+        SCENE(losing_in_a_container),
+        SCENE(losing_with_all_locked),
         SCENE(losing_among_lasting_blocks),
         SCENE(losing_among_passing_blocks),
         SCENE(working_beyond_the_limit),
