@@ -12,6 +12,9 @@ struct system_call {
     long arguments[6];
 };
 
+/* Before the first stop: learns how this kernel leaves a call in a context. */
+void arch_calls_start(void);
+
 /* Whether a system call has just returned in this context, and with what. */
 bool arch_call_returned(const ucontext_t *context, long *result);
 

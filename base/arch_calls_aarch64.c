@@ -15,6 +15,10 @@ static bool is_call_instruction(uintptr_t address)
     return os_is_readable(address) && *(const uint32_t *)address == svc_0;
 }
 
+void arch_calls_start(void)
+{
+}
+
 bool arch_call_returned(const ucontext_t *context, long *result)
 {
     *result = (long)context->uc_mcontext.regs[0];

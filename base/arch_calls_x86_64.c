@@ -3,8 +3,10 @@
 #if defined(__x86_64__)
 
 #include "base/arch_assembly.h"
+#include "base/os.h"
 
 #include <errno.h>
+#include <string.h>
 
 enum { INSTRUCTION_BYTES = 2 };
 
@@ -14,12 +16,44 @@ static bool is_call_instruction(greg_t address)
     return code[0] == 0x0f && code[1] == 0x05;
 }
 
-/* The instruction leaves the address of its successor in rcx. */
+/* gVisor overwrites `mov $number, %eax; syscall` with a jump of the same length, which leaves rcx
+ * alone. A call that it sets back goes to the last two bytes, which trap. */
+enum { PATCH_BYTES = 7 };
+static bool calls_are_patched;
+
+static bool is_patch_before(greg_t end)
+{
+    const unsigned char *code = (const unsigned char *)end - PATCH_BYTES;
+    return calls_are_patched && os_is_readable((uintptr_t)code) &&
+           os_is_readable((uintptr_t)end - 1) && memcmp(code, "\xff\x24\x25", 3) == 0 &&
+           memcmp(code + PATCH_BYTES - INSTRUCTION_BYTES, "\x06", INSTRUCTION_BYTES) == 0;
+}
+
+HIDDEN void arch_patchable_call(void);
+extern HIDDEN const char arch_patchable_call_end[];
+
+/* clang-format off */
+FUNCTION("arch_patchable_call",
+         "mov $39, %eax\n" /* getpid */
+         "syscall\n"
+         LABEL("arch_patchable_call_end")
+         "ret\n");
+/* clang-format on */
+
+void arch_calls_start(void)
+{
+    arch_patchable_call();
+    calls_are_patched = !is_call_instruction((greg_t)arch_patchable_call_end - INSTRUCTION_BYTES);
+}
+
+/* The instruction leaves the address of its successor in rcx. Its complement there means settled.
+ */
 bool arch_call_returned(const ucontext_t *context, long *result)
 {
     const greg_t *registers = context->uc_mcontext.gregs;
     *result = registers[REG_RAX];
-    return registers[REG_RCX] == registers[REG_RIP];
+    return registers[REG_RCX] == registers[REG_RIP] ||
+           (registers[REG_RCX] != ~registers[REG_RIP] && is_patch_before(registers[REG_RIP]));
 }
 
 bool arch_call_is_next(const ucontext_t *context, struct system_call *call)
@@ -28,21 +62,24 @@ bool arch_call_is_next(const ucontext_t *context, struct system_call *call)
     *call = (struct system_call){registers[REG_RAX],
                                  {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX],
                                   registers[REG_R10], registers[REG_R8], registers[REG_R9]}};
-    return registers[REG_RCX] == registers[REG_RIP] + INSTRUCTION_BYTES &&
-           is_call_instruction(registers[REG_RIP]);
+    greg_t end = registers[REG_RIP] + INSTRUCTION_BYTES;
+    return (registers[REG_RCX] == end && is_call_instruction(registers[REG_RIP])) ||
+           is_patch_before(end);
 }
 
 void arch_call_skip(ucontext_t *context, long result)
 {
-    context->uc_mcontext.gregs[REG_RIP] += INSTRUCTION_BYTES;
-    context->uc_mcontext.gregs[REG_RAX] = result;
+    greg_t *registers = context->uc_mcontext.gregs;
+    registers[REG_RCX] = registers[REG_RIP] += INSTRUCTION_BYTES;
+    registers[REG_RAX] = result;
 }
 
 void arch_call_settle(ucontext_t *context)
 {
     greg_t *registers = context->uc_mcontext.gregs;
-    if (is_call_instruction(registers[REG_RIP] - INSTRUCTION_BYTES))
-        registers[REG_RCX] = 0;
+    if (is_call_instruction(registers[REG_RIP] - INSTRUCTION_BYTES) ||
+        is_patch_before(registers[REG_RIP]))
+        registers[REG_RCX] = ~registers[REG_RIP];
 }
 
 extern HIDDEN const char arch_guard_test[], arch_guard_passed[], arch_guard_refusal[];
@@ -105,12 +142,14 @@ FUNCTION("arch_diversion", ".cfi_signal_frame\n"
                            ".cfi_same_value rbp\n"
                            "lea 128(%rsp), %rsp\n"
                            ".cfi_adjust_cfa_offset -128\n"
-                           "xor %ecx, %ecx\n"
+                           "mov %r11, %rcx\n"
+                           "not %rcx\n"
                            "notrack jmp *%r11\n");
 
 bool arch_call_divert(ucontext_t *context, arch_finish_fn *finish, long note)
 {
     greg_t *registers = context->uc_mcontext.gregs;
+    registers[REG_RCX] = registers[REG_RIP];
     registers[REG_RIP] = (greg_t)arch_diversion;
     registers[REG_R11] = (greg_t)finish;
     registers[REG_RAX] = note;
@@ -146,6 +185,7 @@ FUNCTION("arch_signal_entries", ".set entry, 0\n"
                                 "xor %eax, %eax\n"
                                 "jmp *%r11\n");
 
-_Static_assert(ARCH_SIGNAL_ENTRIES == 256 && EINTR == 4, "the assembly spells these out");
+_Static_assert(ARCH_SIGNAL_ENTRIES == 256 && EINTR == 4 && SYS_getpid == 39,
+               "the assembly spells these out");
 
 #endif

@@ -1,5 +1,6 @@
 #include "inspect/frames.h"
 
+#include "base/arch_calls.h"
 #include "base/os.h"
 
 #include <gnu/libc-version.h>
@@ -101,14 +102,10 @@ bool frames_is_runtime(const struct module *module)
     return module == our_module() || module == modules_at((uintptr_t)gnu_get_libc_version());
 }
 
-/* The kernel leaves pc at the instruction if it will restart the call, and otherwise after it. */
 bool frames_in_system_call(const struct stopped_thread *thread)
 {
-    const size_t bytes = sizeof UNWIND_SYSTEM_CALL_CODE - 1;
-    const char *pc = (const char *)unwind_cursor_of(thread).pc;
-    return thread->by_signal && frames_is_runtime(modules_at((uintptr_t)pc)) &&
-           (memcmp(pc, UNWIND_SYSTEM_CALL_CODE, bytes) == 0 ||
-            memcmp(pc - bytes, UNWIND_SYSTEM_CALL_CODE, bytes) == 0);
+    return thread->by_signal && frames_is_runtime(modules_at(unwind_cursor_of(thread).pc)) &&
+           arch_call_is_under_way(thread->context);
 }
 
 struct program_state frames_program_state(const struct stopped_thread *thread,

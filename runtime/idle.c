@@ -11,6 +11,7 @@
 
 #include <time.h>
 
+#define SOME_CACHED_BYTES MIB
 #define MUCH_CACHED_BYTES (4 * MIB)
 #define MUCH_FREE_BYTES (16 * MIB)
 #define QUIET_WITHIN_BYTES MIB
@@ -100,7 +101,7 @@ static void give_back(void *unused)
     bool quiet = is_near(heap_used_bytes(heap), timer.used_bytes) &&
                  is_near(heap_footprint_bytes(heap), timer.footprint_bytes);
     /* A cache shows as idle only at the second look. A few slots can hold many spans. */
-    empty_caches(quiet ? QUIET_WITHIN_BYTES : MUCH_CACHED_BYTES);
+    empty_caches(quiet ? SOME_CACHED_BYTES : MUCH_CACHED_BYTES);
     if (quiet) {
         arenas_trim(heap);
         purge_all(heap);

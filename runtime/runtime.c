@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "base/arch.h"
+#include "base/arch_calls.h"
 #include "base/print.h"
 #include "inspect/cpython.h"
 #include "runtime/channel.h"
@@ -59,6 +60,7 @@ void runtime_start(void (*interrupted)(ucontext_t *context))
     if (instance.options.stats || instance.options.verify)
         print_expect_lines();
 
+    arch_calls_start();
     stop_set_hooks(&(struct stop_hooks){.interrupted = interrupted, .knocked = on_knock});
     if (stop_install_handler()) {
         /* A mask survives exec, and only a raw system call could have blocked this one. */

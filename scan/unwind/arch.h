@@ -34,7 +34,6 @@ static const struct unwind_register unwind_preserved[] = {
     {13, UNWIND_AT(R13)}, {14, UNWIND_AT(R14)}, {15, UNWIND_AT(R15)},
 };
 #define UNWIND_CODE_ADDRESS_MASK UINTPTR_MAX
-#define UNWIND_SYSTEM_CALL_CODE "\x0f\x05"
 /* mov $15, %rax; syscall */
 #define UNWIND_SIGNAL_RETURN_CODE "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
 
@@ -60,7 +59,6 @@ static const struct unwind_register unwind_preserved[] = {
 };
 /* The bits above may authenticate a return address. */
 #define UNWIND_CODE_ADDRESS_MASK (((uintptr_t)1 << 48) - 1)
-#define UNWIND_SYSTEM_CALL_CODE "\x01\x00\x00\xd4"
 /* mov x8, #139; svc #0 */
 #define UNWIND_SIGNAL_RETURN_CODE "\x68\x11\x80\xd2\x01\x00\x00\xd4"
 
