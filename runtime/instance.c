@@ -35,7 +35,9 @@ static const char *variable(const char *name)
 
 /* Bytes 5 and 4 of every address are a control character and a byte that UTF-8 never has, which is
  * what makes the marker's filter cheap. Up to 256 GiB, each doubling of the heap costs the filter
- * one bit. The rest is as random as the clock and the loader allow. */
+ * one bit. Bytes 3 and 2 start above that pair: where they equal it, an array of pointers that is
+ * read two bytes off points all over the heap. The rest is as random as the clock and the loader
+ * allow. */
 static bool place_heap(void)
 {
     enum { TRIES = 8 };
@@ -45,7 +47,7 @@ static bool place_heap(void)
         /* An AArch64 kernel may offer as few as 39 bits. */
         bool high = i < TRIES;
         uintptr_t base = high ? (16 + (noise >> 61)) * TIB + 0xc0 * (4 * GIB) : 128 * GIB;
-        base += (noise >> 48 & 0x3ff) * (2 * MIB);
+        base += 512 * MIB + (noise >> 40 & 0xffff) % 768 * (2 * MIB);
         if (heap_init(&instance.heap, base, high ? 16 * TIB - GIB : 128 * GIB)) {
             uintptr_t zone_end = base - HEAP_METADATA_BYTES;
             own_set_zone((struct range){zone_end - OWN_ZONE_BYTES, zone_end});
