@@ -195,6 +195,7 @@ static int find_other_end(struct socket_job *job, in_port_t own_port, in_port_t 
     return -1;
 }
 
+/* gVisor does not count the bytes that wait to be sent, so there some always may. */
 static reason copy_connection(struct socket_job *job, int fd)
 {
     long received = descriptors_count(fd, FIONREAD), waiting = descriptors_count(fd, SIOCOUTQNSD);
@@ -202,7 +203,7 @@ static reason copy_connection(struct socket_job *job, int fd)
         return NULL;
     struct endpoint own, peer;
     long named = get_endpoint(SYS_getpeername, fd, &peer);
-    if (received < 0 || waiting < 0 || (named < 0 && named != -ENOTCONN) ||
+    if (received < 0 || (named < 0 && named != -ENOTCONN) ||
         get_endpoint(SYS_getsockname, fd, &own) < 0)
         return unreadable;
     if (named == 0 && !is_this_host(&peer.address, &own.address))
@@ -212,7 +213,8 @@ static reason copy_connection(struct socket_job *job, int fd)
         if (other >= 0 && (waiting || descriptors_count(other, SIOCOUTQNSD) != 0))
             return unsent;
         /* The other end may have been the program's until it was closed. */
-        if (other < 0 && !(descriptors_poll(fd) & POLLRDHUP))
+        if (other < 0 && received > (long)PEEKED_UNASKED_BYTES &&
+            !(descriptors_poll(fd) & POLLRDHUP))
             return NULL;
     }
     return !received || copy_stream(fd, received, job->copies) ? NULL : unreadable;
