@@ -57,7 +57,7 @@ void runtime_start(void (*interrupted)(ucontext_t *context))
     instance.collector.audit = instance.options.mode == MODE_AUDIT ? &instance.audit : NULL;
     shelving_start();
 
-    if (instance.options.stats || instance.options.verify)
+    if (instance.options.stats || instance.options.verify || instance.options.log_cycles)
         print_expect_lines();
 
     arch_calls_start();

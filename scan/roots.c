@@ -162,8 +162,10 @@ void roots_each(struct memory *memory, const struct stopped_world *stopped, enum
     struct world *world = memory->world;
     const struct mappings *mappings = &memory->layout.mappings;
     struct listing listing = {memory, scope, visit, argument, 0, 0};
-    /* With no page tables to ask, the details spare us most of the libraries. */
-    if (scope == ROOTS_ALL && memory->pagemap < 0 && mappings->from_proc)
+    /* With no page tables to ask, the details spare us most of the libraries. Under gVisor
+     * they spare us what a clone will lack, which may be a large reservation. */
+    if ((scope == ROOTS_ALL || (scope == ROOTS_NOT_CLONED && memory->residence_misleads)) &&
+        memory->pagemap < 0 && mappings->from_proc)
         world_fail(world, memory_survey(memory, true));
     if (scope != ROOTS_CLONED && !world_failure(world)) {
         if (!memory->roots_are_writable)
