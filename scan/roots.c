@@ -7,6 +7,7 @@
 #include "scan/memory/mapped_files.h"
 #include "scan/memory/pools.h"
 #include "scan/memory/shared_file.h"
+#include "scan/memory/stripes.h"
 #include "scan/memory/written.h"
 #include "scan/threads/stacks.h"
 
@@ -166,7 +167,7 @@ void roots_each(struct memory *memory, const struct stopped_world *stopped, enum
      * they spare us what a clone will lack, which may be a large reservation. */
     if ((scope == ROOTS_ALL || (scope == ROOTS_NOT_CLONED && memory->residence_misleads)) &&
         memory->pagemap < 0 && mappings->from_proc)
-        world_fail(world, memory_survey(memory, true));
+        world_fail(world, stripes_survey(memory));
     if (scope != ROOTS_CLONED && !world_failure(world)) {
         if (!memory->roots_are_writable)
             world_fail(world, kernel_roots_each(stopped, mappings, visit, argument));

@@ -1,6 +1,7 @@
 #include "scan/memory/clone.h"
 
 #include "base/task.h"
+#include "scan/memory/stripes.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -86,7 +87,7 @@ static void live_as_clone(struct memory *memory, int program, void (*body)(void 
         memory->layout.mappings = (struct mappings){0};
         /* The inherited one would describe the parent. */
         memory_close(memory);
-        world_fail(memory->world, memory_survey(memory, true));
+        world_fail(memory->world, stripes_survey(memory));
         if (!world_failure(memory->world) && memory->layout.mappings.from_proc &&
             list_missing(memory, &theirs)) {
             body(argument);

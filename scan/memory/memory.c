@@ -6,7 +6,6 @@
 #include "scan/memory/mapped_files.h"
 #include "scan/memory/pagemap.h"
 #include "scan/memory/probe.h"
-#include "scan/memory/stripes.h"
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -108,13 +107,10 @@ reason memory_survey(struct memory *memory, bool detailed)
     struct memory_layout *layout = &memory->layout;
     memory_open(memory);
     memory->untouched.count = 0;
-    bool needs_stripes = detailed && memory->residence_misleads && stripes_prepare(memory);
     reason why = mapped_files_load(&layout->mappings, detailed);
     if (!why && !layout->mappings.from_proc)
         why = probe_mappings(&layout->mappings);
     check_details(&layout->mappings);
-    if (!why && needs_stripes)
-        stripes_survey(memory, (uintptr_t)&known_page);
     layout->own_count = own_ranges(layout->own);
     return why;
 }

@@ -1,7 +1,5 @@
 #include "scan/memory/pages.h"
 
-#include "scan/memory/stripes.h"
-
 #define UNTOLD "the kernel would not say which pages are in use"
 #define MOST_BLIND_BYTES (512 * MIB)
 enum { BATCH_PAGES = 4096 };
@@ -83,15 +81,18 @@ static bool residence_tells(const struct memory *memory, const struct mapping *m
            os_call(SYS_mincore, 0, 0, NULL) == 0;
 }
 
-struct relay {
-    page_run_fn *visit;
-    void *argument;
-};
-
-static void relay_run(void *argument, struct range run)
+static void walk_between(const range_list *untouched, struct range range, page_run_fn *visit,
+                         void *argument)
 {
-    const struct relay *relay = argument;
-    relay->visit(relay->argument, run, ELSEWHERE);
+    const struct range *items = untouched->items;
+    size_t i = array_search(items, untouched->count, sizeof *items, range.start);
+    for (i -= i > 0; i < untouched->count && items[i].start < range.end; i++) {
+        if (items[i].start > range.start)
+            visit(argument, (struct range){range.start, items[i].start}, ELSEWHERE);
+        range.start = max_size(range.start, items[i].end);
+    }
+    if (range.start < range.end)
+        visit(argument, range, ELSEWHERE);
 }
 
 void pages_each_touched(struct memory *memory, const struct mapping *mapping, struct range range,
@@ -113,7 +114,7 @@ void pages_each_touched(struct memory *memory, const struct mapping *mapping, st
     } else if (is_private && mapping->never_written) {
         return;
     } else if (is_private && memory->untouched.count) {
-        stripes_each_touched(memory, range, relay_run, &(struct relay){visit, argument});
+        walk_between(&memory->untouched, range, visit, argument);
     } else if (is_private && pagemap >= 0 &&
                (range_bytes(mapping->range) < GIB || !residence_tells(memory, mapping))) {
         /* It takes 25 times as long as residence over memory that was never touched. */

@@ -22,18 +22,14 @@ typedef ARRAY_OF(struct piece) piece_list;
 /* Neither grows in a survey: see [no-own-changes]. */
 static piece_list doubtful, next;
 
+/* Figures that do not show this page as written are not believed. */
+static volatile int known_page = 1;
+
 struct round {
     struct memory *memory;
     size_t at; /* the first of `doubtful` that the extents have not passed */
-    uintptr_t known;
     bool saw_known;
 };
-
-bool stripes_prepare(struct memory *memory)
-{
-    return array_reserve(&doubtful, MOST_PIECES) && array_reserve(&next, MOST_PIECES) &&
-           array_reserve(&memory->untouched, MOST_PIECES);
-}
 
 /* Reading it will commit it. A file's pages the kernel can drop again. */
 static void give_up(struct memory *memory, const struct piece *piece)
@@ -57,7 +53,8 @@ static void add_untouched(struct memory *memory, struct piece piece)
 static void judge_extent(void *argument, const struct extent *extent)
 {
     struct round *round = argument;
-    round->saw_known |= range_holds(extent->range, round->known) && extent->resident_bytes;
+    round->saw_known |=
+        range_holds(extent->range, (uintptr_t)&known_page) && extent->resident_bytes;
     while (round->at < doubtful.count && doubtful.items[round->at].range.end <= extent->range.start)
         round->at++;
     for (size_t i = round->at;
@@ -108,9 +105,10 @@ static void cut_next(struct memory *memory, size_t width)
 }
 
 /* Moves what is still doubtful to `next`, and mends the stripes, if their width is not 0. */
-static bool judge_doubtful(struct memory *memory, uintptr_t known, size_t width)
+static bool judge_doubtful(struct memory *memory, size_t width)
 {
-    struct round round = {memory, .known = known};
+    struct round round = {memory, .at = 0};
+    known_page = 1;
     next.count = 0;
     reason why = extents_each((struct range){0, UINTPTR_MAX}, judge_extent, &round,
                               &(struct mapping_count){0});
@@ -129,7 +127,7 @@ static size_t width_for_next(void)
     return width;
 }
 
-void stripes_survey(struct memory *memory, uintptr_t known)
+static void find_untouched(struct memory *memory)
 {
     const struct mappings *mappings = &memory->layout.mappings;
     for (const struct mapping *mapping = mappings->list.items;
@@ -137,27 +135,24 @@ void stripes_survey(struct memory *memory, uintptr_t known)
         if ((mapping->kind == MAPPING_ANONYMOUS || mapping->kind == MAPPING_PRIVATE_FILE) &&
             !mapping->partly_swapped && doubtful.count < doubtful.capacity)
             doubtful.items[doubtful.count++] = (struct piece){mapping->range, mapping, 0};
-    bool believed = judge_doubtful(memory, known, 0);
+    bool believed = judge_doubtful(memory, 0);
     for (size_t width = width_for_next(); believed && next.count && width >= NARROWEST_BYTES;
          width /= STRIPES_PER_CUT) {
         cut_next(memory, width);
-        believed = judge_doubtful(memory, known, width);
+        believed = judge_doubtful(memory, width);
     }
     if (!believed)
         memory->untouched.count = 0;
     array_sort(memory->untouched.items, memory->untouched.count, sizeof(struct range));
 }
 
-void stripes_each_touched(const struct memory *memory, struct range range, range_fn *visit,
-                          void *argument)
+reason stripes_survey(struct memory *memory)
 {
-    const range_list *list = &memory->untouched;
-    size_t i = array_search(list->items, list->count, sizeof *list->items, range.start);
-    for (i -= i > 0; i < list->count && list->items[i].start < range.end; i++) {
-        if (list->items[i].start > range.start)
-            visit(argument, (struct range){range.start, list->items[i].start});
-        range.start = max_size(range.start, list->items[i].end);
-    }
-    if (range.start < range.end)
-        visit(argument, range);
+    next.count = memory->untouched.count = 0;
+    bool cuts = memory->residence_misleads && array_reserve(&doubtful, MOST_PIECES) &&
+                array_reserve(&next, MOST_PIECES) && array_reserve(&memory->untouched, MOST_PIECES);
+    reason why = memory_survey(memory, true);
+    if (cuts && !why)
+        find_untouched(memory);
+    return why;
 }

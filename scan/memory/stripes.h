@@ -8,13 +8,5 @@
 
 #include "scan/memory/memory.h"
 
-/* Before the mappings are loaded, since it takes memory. False if there is none. */
-bool stripes_prepare(struct memory *memory);
-
-/* While frozen, after a detailed load: fills `untouched`. The process has written the page at
- * `known`, so figures that say otherwise are not believed. */
-void stripes_survey(struct memory *memory, uintptr_t known);
-
-/* The parts of the range that were not found untouched. */
-void stripes_each_touched(const struct memory *memory, struct range range, range_fn *visit,
-                          void *argument);
+/* As memory_survey() with details. Where residence misleads, it also fills `untouched`. */
+reason stripes_survey(struct memory *memory);
