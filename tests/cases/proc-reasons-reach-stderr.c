@@ -4,18 +4,29 @@
 #include <sys/socket.h>
 
 static int ends[2];
+static const char *options;
 
 static void run_confined(void)
 {
     const int denied = SYS_pidfd_getfd;
     install_filter(make_filter(&denied, 1, SECCOMP_RET_ERRNO | EPERM, SECCOMP_RET_ALLOW));
-    REQUIRE(dup2(ends[1], STDERR_FILENO) >= 0 && setenv("TRACEGC_OPTIONS", "stats=1", 1) == 0);
+    REQUIRE(dup2(ends[1], STDERR_FILENO) >= 0 && setenv("TRACEGC_OPTIONS", options, 1) == 0);
     execl(program_invocation_name, program_invocation_name, "confined", NULL);
 }
 
 static int sleep_beside_parent(UNUSED void *unused)
 {
     return (int)syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
+}
+
+static void require_reason(const char *with)
+{
+    options = with;
+    require_success(fork_child(run_confined));
+    char said[1024] = "";
+    REQUIRE(recv(ends[0], said, sizeof said - 1, MSG_DONTWAIT) > 0);
+    if (!strstr(said, "tracegc: cycle skipped: "))
+        fail("with %s, stderr got only: %s", options, said);
 }
 
 int main(int argc, UNUSED char **argv)
@@ -33,9 +44,6 @@ int main(int argc, UNUSED char **argv)
     /* To skip here, where there is no seccomp. */
     install_filter(make_filter(NULL, 0, SECCOMP_RET_ALLOW, SECCOMP_RET_ALLOW));
     REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
-    require_success(fork_child(run_confined));
-    char said[1024] = "";
-    REQUIRE(recv(ends[0], said, sizeof said - 1, MSG_DONTWAIT) > 0);
-    if (!strstr(said, "tracegc: cycle skipped: "))
-        fail("stderr got only: %s", said);
+    require_reason("stats=1");
+    require_reason("log_cycles=1");
 }
