@@ -24,17 +24,22 @@ static bool explains(const struct sample *samples, size_t word, struct mangling 
     return true;
 }
 
-struct mangling mangling_derive(int (*save)(jmp_buf))
+/* save() also stores the preserved registers, and one that followed the stack pointer would pass
+ * for it. So that is never kept across a call, and its steps are uneven, unlike a loop's. */
+static NOINLINE void take_sample(struct sample *sample, size_t index, int (*save)(jmp_buf))
 {
     static _Alignas(STACK_ALIGNMENT) char stack[16 * KIB];
-    static struct sample samples[SAMPLES];
     static ucontext_t caller;
+    sample->sp = (uintptr_t)stack + sizeof stack - index * index * index * STACK_ALIGNMENT;
+    arch_call_on_stack(&caller, (void *)sample->sp, (void (*)(void *))(void *)save, sample->buffer);
+}
+
+struct mangling mangling_derive(int (*save)(jmp_buf))
+{
+    static struct sample samples[SAMPLES];
     uint64_t mask = os_swap_signal_mask(UINT64_MAX);
-    for (size_t i = 0; i < SAMPLES; i++) {
-        char *top = stack + sizeof stack - i * STACK_ALIGNMENT;
-        samples[i].sp = (uintptr_t)top;
-        arch_call_on_stack(&caller, top, (void (*)(void *))(void *)save, samples[i].buffer);
-    }
+    for (size_t i = 0; i < SAMPLES; i++)
+        take_sample(&samples[i], i, save);
     os_swap_signal_mask(mask);
 
     /* Any other rotation leaves no quarter steady, and the marker has no test for it. */
