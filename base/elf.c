@@ -69,8 +69,9 @@ bool elf_object_at(uintptr_t address, struct elf_object *object)
     struct found_object found;
     if (!find_object)
         return elf_search_objects(address, object);
+    /* Of an object with gaps that the kernel mapped, the loader gives only the one segment. */
     return find_object(address, &found) == 0 && found.map &&
-           find_segments(found.map, found.start, object);
+           (find_segments(found.map, found.start, object) || is_at(address, found.map, object));
 }
 
 static struct range range_of(const struct elf_object *object, size_t index)
