@@ -4,6 +4,7 @@
 #include "scan/memory/copy.h"
 #include "scan/memory/mapped_files.h"
 #include "scan/memory/pages.h"
+#include "scan/memory/patched.h"
 #include "scan/memory/pools.h"
 #include "scan/memory/shared_file.h"
 
@@ -145,6 +146,12 @@ static void copy_run(struct reading *reading, struct range run)
     }
 }
 
+static void copy_wanted(void *argument, struct range run)
+{
+    struct reading *reading = argument;
+    copy_run(reading, range_overlap(run, reading->wanted));
+}
+
 static void read_run(void *argument, struct range run, uint64_t categories)
 {
     struct reading *reading = argument;
@@ -154,7 +161,8 @@ static void read_run(void *argument, struct range run, uint64_t categories)
     if (categories & PAGES_PRESENT && mapping && mapping->kind == MAPPING_ANONYMOUS &&
         (mapping->protection & PROT_READ))
         deliver(reading, run.start, (const void *)run.start, range_bytes(run));
-    else
+    else if (!mapping ||
+             !patched_each(reading->memory, mapping, run, reading->buffer, copy_wanted, reading))
         copy_run(reading, run);
 }
 
