@@ -25,6 +25,10 @@ int main(void)
     REQUIRE(bind(listener, &unnamed, sizeof unnamed.sa_family) == 0 && listen(listener, 1) == 0);
     REQUIRE(setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0);
     REQUIRE(setsockopt(listener, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0);
+    /* gVisor's accept never times out. */
+    alarm(5);
+    in_accept();
+    alarm(0);
     repeat(in_recv);
     repeat(in_accept);
     churn();

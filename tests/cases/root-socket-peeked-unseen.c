@@ -20,6 +20,8 @@ int main(void)
     for (int i = 0; i < 200; i++)
         collect();
     leak(16 * MB);
-    kill(child, SIGKILL);
+    /* All of those may have been disturbed. This one cannot be. */
+    REQUIRE(kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child);
+    collect();
     receive_blocks(pair[1]);
 }
