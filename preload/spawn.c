@@ -15,14 +15,24 @@
     const char *path, const posix_spawn_file_actions_t *actions, \
         const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]
 
+/* A library below us may make one of these calls from another, and only the inner one tells. */
+static THREAD_LOCAL unsigned spawns_told;
+
+static void tell_spawn(unsigned told_before, pid_t child, const char *path)
+{
+    if (spawns_told++ == told_before)
+        check_children_note_spawn(child, path);
+}
+
 #define WRAP_SPAWN(name) \
     EXPORT int name(pid_t *pid, SPAWN_PARAMETERS) \
     { \
         pid_t own, *child = pid ? pid : &own; \
         string_list variables = CHECK_CHILDREN_ENVIRONMENT(environment); \
+        unsigned told_before = spawns_told; \
         int error = NEXT(name)(child, path, actions, attributes, arguments, variables); \
         if (!error) \
-            check_children_note_spawn(*child, path); \
+            tell_spawn(told_before, *child, path); \
         return error; \
     }
 
@@ -32,13 +42,13 @@ WRAP_SPAWN(posix_spawnp)
 typedef int pidfd_spawn_fn(int *pidfd, SPAWN_PARAMETERS);
 
 /* A child whose pid cannot be learnt is reported under none, so it counts as unchecked. */
-static void note_pidfd(const int *pidfd, const char *path)
+static pid_t child_of_pidfd(const int *pidfd)
 {
     int saved_errno = errno;
     pid_t (*pid_of)(int) = (pid_t(*)(int))next_find("pidfd_getpid").start;
     pid_t pid = pid_of && pidfd ? pid_of(*pidfd) : 0;
-    check_children_note_spawn(pid > 0 ? pid : 0, path);
     errno = saved_errno;
+    return pid > 0 ? pid : 0;
 }
 
 /* glibc has these from 2.39. Its own answer on a kernel that is too old is ENOSYS. */
@@ -48,9 +58,10 @@ static void note_pidfd(const int *pidfd, const char *path)
     { \
         pidfd_spawn_fn *next = (pidfd_spawn_fn *)next_find(#name).start; \
         string_list variables = CHECK_CHILDREN_ENVIRONMENT(environment); \
+        unsigned told_before = spawns_told; \
         int error = next ? next(pidfd, path, actions, attributes, arguments, variables) : ENOSYS; \
         if (!error && check_events_are_wanted()) \
-            note_pidfd(pidfd, path); \
+            tell_spawn(told_before, child_of_pidfd(pidfd), path); \
         return error; \
     }
 

@@ -1,5 +1,5 @@
 # Claims about what `check` sees: pools, stale words, exec, children, bad frees and the heap's use.
-# shellcheck disable=SC2154,SC2016 # the runner sets $here, $build and $subject
+# shellcheck disable=SC2154,SC2016 # the runner sets $root, $here, $build and $subject
 
 conduct=$build/tests/report/conduct
 
@@ -82,12 +82,22 @@ claim_a_child_is_followed_into_a_cleared_environment() {
     [[ -z $(tracegc run -- env -i /usr/bin/env) ]]
 }
 
+compile_pidfd_spawn() {
+    "${CC:-cc}" -D_GNU_SOURCE -I"$root" -shared -fPIC -o newer.so "$here/programs/pidfd_spawn.c"
+}
+
 claim_a_static_child_of_pidfd_spawn_is_not_clean() {
     compile static -static 2>/dev/null
-    "${CC:-cc}" -shared -fPIC -o newer.so "$here/programs/pidfd_spawn.c"
+    compile_pidfd_spawn
     LD_PRELOAD=$PWD/newer.so gate 24 -- "$conduct" spawn_by_pidfd ./static
     shows err 'static \(pid [0-9]+\) is statically linked'
     LD_PRELOAD=$PWD/newer.so gate 0 -- "$conduct" spawn_by_pidfd /bin/true
+}
+
+claim_a_child_that_passes_two_wrappers_counts_once() {
+    compile_pidfd_spawn
+    OVER_POSIX_SPAWN=1 LD_PRELOAD=$PWD/newer.so gate 0 -- "$conduct" spawn_by_pidfd /bin/true
+    holds report '.complete and (.processes | length) == 2'
 }
 
 claim_each_unchecked_process_is_named_with_its_cause_and_can_be_left_out() {
