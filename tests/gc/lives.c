@@ -143,7 +143,8 @@ static void use_cache(GC_hidden_pointer *links, bool locks)
 {
     uintptr_t **held = GC_malloc(HELD * sizeof *held), revived = 0;
     GC_word last_cycle = GC_get_gc_no() + CYCLES;
-    for (uintptr_t step = 0; GC_get_gc_no() < last_cycle; step++) {
+    /* The cycles of other threads may all pass while this one hardly runs. */
+    for (uintptr_t step = 0; step < CACHED || GC_get_gc_no() < last_cycle; step++) {
         uintptr_t key = (step * step * 0x9e3779b97f4a7c15 >> 40) % CACHED;
         uintptr_t *value =
             locks ? GC_call_with_alloc_lock(reveal, &links[key]) : reveal(&links[key]);
