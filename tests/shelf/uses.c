@@ -1,4 +1,5 @@
 /* What a program may do to blocks that are on the shelf. The second argument is their size. */
+#include "tests/cases/filter.h"
 #include "tests/shelf/stock.h"
 
 #include <malloc.h>
@@ -173,19 +174,12 @@ static void advising(void)
         check_words(stock_at(id), scene_bytes, id);
 }
 
-/* The instruction itself, which no wrapper sees. */
-static long unseen_call(long number, void *address, size_t bytes, long argument)
-{
-    long (*call)(long, ...) = dlsym(dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD), "syscall");
-    return call(number, address, bytes, argument);
-}
-
 static void keeping_secrets(void)
 {
     make_stock(STOCK_BYTES, scene_bytes);
     REQUIRE(mlock(stock_at(0), PAGE) == 0 && madvise(stock_at(1), PAGE, MADV_DONTDUMP) == 0);
-    REQUIRE(unseen_call(SYS_madvise, stock_at(2), PAGE, MADV_WIPEONFORK) == 0);
-    REQUIRE(unseen_call(SYS_mlock, stock_at(3), PAGE, 0) == 0);
+    REQUIRE(bare_call(SYS_madvise, (long)stock_at(2), PAGE, MADV_WIPEONFORK, 0) == 0);
+    REQUIRE(bare_call(SYS_mlock, (long)stock_at(3), PAGE, 0, 0) == 0);
     collect_cleanly();
     REQUIRE(statistics().shelved_bytes > STOCK_BYTES / 2);
     for (int id = 0; id < 4; id++)
