@@ -18,7 +18,9 @@ UNITS_plain := $(if $(EMULATOR),$(UNIT_TESTS),$(shell grep -l 'sanitizers: none'
 UNITS_address := $(filter-out $(UNITS_plain),$(UNIT_TESTS))
 UNITS_thread := $(filter $(UNITS_address),$(shell grep -l 'tcase_create("threads")' $(UNIT_TESTS)))
 
-UNIT_FLAGS_address := -fsanitize=address,undefined -fno-sanitize-recover=all
+# GCC 14 copies structures with aligned stores of 64 bytes, but aligns the sanitizer's frames to 32.
+UNIT_FLAGS_address := -fsanitize=address,undefined -fno-sanitize-recover=all \
+    $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mprefer-vector-width=256)
 UNIT_FLAGS_thread := -fsanitize=thread
 UNIT_OBJECTS_plain := $(BUILD)/obj/library
 UNIT_OBJECTS_address := $(BUILD)/obj/address
