@@ -3,7 +3,5 @@
 
 #include "scan/memory/mappings.h"
 
-/* A descriptor for reading, or a negative error. The thread is a stopped one of the program's, or
- * 0.
- */
+/* A descriptor for reading, or a negative error. The tid is a stopped thread's, or 0. */
 long reopen_file(int stopped_tid, const struct mapping *mapping);
