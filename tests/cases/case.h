@@ -227,6 +227,15 @@ NOINLINE static void leak(size_t bytes)
             }
 }
 
+/* After a clean start the first cycle comes late, and the peak depends on the marker's share of the
+ * CPU. With a leak already known, it depends on what the cycles keep. */
+NOINLINE static void make_a_leak_known(void)
+{
+    collect();
+    leak(16 * MB);
+    collect();
+}
+
 /* Leaks 256 MB with collections in between, so that whatever was wrongly freed is overwritten. */
 NOINLINE static void churn(void)
 {

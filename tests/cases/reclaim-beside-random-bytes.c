@@ -16,6 +16,7 @@ int main(void)
             words[at] = i % 2 ? state : state >> 32;
         }
     }
+    make_a_leak_known();
     for (int i = 0; i < 128; i++) {
         leak(2 * MB);
         written_block(2 * MB);

@@ -18,6 +18,7 @@ NOINLINE static void lose_and_match(void)
 int main(void)
 {
     live = random_block(64 * MB);
+    make_a_leak_known();
     for (int i = 0; i < 100; i++)
         lose_and_match();
 }
