@@ -21,11 +21,18 @@
 /* A last stop that finds more work than fits is given up, and tried again with more time. */
 static const uint64_t last_stop_budgets_ns[] = {4 * MS_NS, 8 * MS_NS, OS_NO_DEADLINE};
 
+/* In a cycle's first stop. No block that is allocated later can be white. */
+static size_t weigh_blocks(const struct collector *collector)
+{
+    return heap_used_bytes(collector->heap) + heap_shelved_bytes(collector->heap);
+}
+
 /* While the program runs. */
-static struct cycle_result sweep_white(struct collector *collector, enum marking marking)
+static struct cycle_result sweep_white(struct collector *collector, enum marking marking,
+                                       size_t judged_bytes)
 {
     const struct marks_summary *summary = collector->marks.summary;
-    struct cycle_result result = {world_failure(collector->world), marking,
+    struct cycle_result result = {world_failure(collector->world), marking, judged_bytes,
                                   .longest_stop_ns = collector->longest_stop_ns};
     if (result.failure)
         return result;
@@ -56,6 +63,7 @@ static struct cycle_result sweep_white(struct collector *collector, enum marking
 static struct cycle_result collect_in_a_stop(struct collector *collector, struct cycle_plan plan)
 {
     collector_stop_to_decide(collector);
+    size_t judged_bytes = weigh_blocks(collector);
     marking_begin(collector, MARKS_PRIVATE);
     marking_whiten(collector);
     marking_add_roots(collector, ROOTS_ALL);
@@ -65,7 +73,7 @@ static struct cycle_result collect_in_a_stop(struct collector *collector, struct
     if (collector->audit)
         audit_condemn(collector->audit, collector);
     collector_resume(collector);
-    return sweep_white(collector, MARKING_STOP);
+    return sweep_white(collector, MARKING_STOP, judged_bytes);
 }
 
 /* Whatever the program writes is scanned again. Tracking starts before whitening, so a block that
@@ -82,6 +90,7 @@ static struct cycle_result collect_incrementally(struct collector *collector,
 
     /* Only in a stop are the live stacks known. */
     collector_stop(collector);
+    size_t judged_bytes = weigh_blocks(collector);
     marking_add_roots(collector, ROOTS_ALL);
     collector_resume(collector);
 
@@ -98,7 +107,7 @@ static struct cycle_result collect_incrementally(struct collector *collector,
     }
     TG_CHECK(finished || world_failure(collector->world));
     marking_release(collector);
-    return sweep_white(collector, MARKING_INCREMENTAL);
+    return sweep_white(collector, MARKING_INCREMENTAL, judged_bytes);
 }
 
 struct clone_work {
@@ -123,6 +132,7 @@ static struct cycle_result collect_in_a_clone(struct collector *collector, struc
     struct world *world = collector->world;
     struct clone_work work = {collector, plan.concurrent_threads};
     collector_stop_to_decide(collector);
+    size_t judged_bytes = weigh_blocks(collector);
     marking_begin(collector, MARKS_SHARED);
     marking_save_uncloned(collector);
     /* [links-clear-in-the-stop] */
@@ -132,7 +142,7 @@ static struct cycle_result collect_in_a_clone(struct collector *collector, struc
     /* A clone that found memory missing has told the world, which will allow for it next time. */
     if (!(cloned && world->methods->await_clone(world)) && !world_failure(world))
         return (struct cycle_result){0};
-    return sweep_white(collector, MARKING_CLONE);
+    return sweep_white(collector, MARKING_CLONE, judged_bytes);
 }
 
 /* A method that the system does not offer returns all zero, and gives way to the next. */

@@ -8,6 +8,7 @@
 struct cycle_result {
     reason failure; /* then nothing was reclaimed */
     enum marking marking;
+    size_t judged_bytes; /* all that was allocated as marking began, shelved or not; or 0 */
     struct swept swept;
     size_t shelvable_bytes; /* with a shelf: the lost blocks that are to go there */
     size_t scanned_bytes;

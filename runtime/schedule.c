@@ -119,7 +119,8 @@ static void run_cycle(void *argument)
     instance.collector.awaited = false;
     was_cancelled = result.failure == driver_cancelled;
     if (!was_cancelled) {
-        /* What was allocated during the cycle counts towards the next. */
+        /* What was allocated once marking had begun counts towards the next cycle. */
+        used_before = max_size(used_before, size_beyond(result.judged_bytes, shelved_before));
         size_t live_bytes =
             size_beyond(used_before + shelved_before,
                         result.swept.bytes + given_bytes + heap_shelved_bytes(heap));
