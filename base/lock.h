@@ -45,6 +45,12 @@ static inline void lock_acquire(struct lock *lock)
         lock_acquire_until(lock, OS_NO_DEADLINE);
 }
 
+/* For its holder: whether releasing it now would wake a thread. */
+static inline bool lock_is_awaited(const struct lock *lock)
+{
+    return atomic_load_explicit(&lock->state, memory_order_relaxed) == LOCK_AWAITED;
+}
+
 static inline void lock_release(struct lock *lock)
 {
     if (atomic_exchange_explicit(&lock->state, LOCK_FREE, memory_order_release) == LOCK_AWAITED)

@@ -54,7 +54,10 @@ bool collector_stop(struct collector *collector)
         return false;
     collector->stopped_at_ns = os_now_ns();
     reason why = "a thread stayed inside the allocator";
-    if (collector_lock(collector, collector->stopped_at_ns + LOCK_PATIENCE_NS)) {
+    uint64_t deadline_ns = collector->stopped_at_ns + LOCK_PATIENCE_NS;
+    if (collector_lock(collector, deadline_ns)) {
+        if (collector->before_stop)
+            collector->before_stop(deadline_ns);
         why = world->methods->stop(world);
         if ((collector->stopped = !why))
             return true;

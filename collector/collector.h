@@ -22,10 +22,12 @@ struct collector {
     /* Runs between marking and sweeping, while the program runs. May be NULL. */
     void (*before_sweep)(struct collector *);
 
-    /* For a language's runtime. Either may be NULL. The first lists more roots, in a stop or in the
-     * clone. The second stands in for collector_stop() where that stop settles what is garbage. */
+    /* For a language's runtime. Each may be NULL. The first lists more roots, in a stop or in the
+     * clone. The second stands in for collector_stop() where that stop settles what is garbage. The
+     * third may hold up any stop, once the locks are taken. */
     void (*trace_roots)(struct tracegc_marker *);
     void (*stop_to_decide)(struct collector *);
+    void (*before_stop)(uint64_t deadline_ns);
 
     /* Taken before the heap's own for every stop and fork, in this order. Add to it at start-up. */
     struct lock *extra_locks[MOST_EXTRA_LOCKS];

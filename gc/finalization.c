@@ -1,4 +1,4 @@
-/* Finalizers, disappearing links, and the lock under which a program reads hidden pointers. */
+/* Finalizers and disappearing links. */
 #include "collector/finalizers.h"
 #include "collector/weak_links.h"
 #include "gc/interface.h"
@@ -88,26 +88,4 @@ EXPORT int GC_register_disappearing_link(void **link)
     if (!gc_find_block(link, &holder))
         check_fail("GC_register_disappearing_link(%p): it is in no block", (void *)link);
     return GC_general_register_disappearing_link(link, (void *)holder.start);
-}
-
-/* Every stop takes this lock first. It is left out of the thread's count, by which malloc() knows
- * that it has interrupted the allocator. */
-EXPORT void GC_alloc_lock(void)
-{
-    lock_acquire(&gc_collector()->roots_lock);
-    lock_count(-1);
-}
-
-EXPORT void GC_alloc_unlock(void)
-{
-    lock_count(1);
-    lock_release(&gc_collector()->roots_lock);
-}
-
-EXPORT void *GC_call_with_alloc_lock(void *(*function)(void *), void *argument)
-{
-    GC_alloc_lock();
-    void *result = function(argument);
-    GC_alloc_unlock();
-    return result;
 }

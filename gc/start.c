@@ -1,4 +1,5 @@
 /* Setting up, at the first call or from the constructor, whichever comes first. */
+#include "gc/alloc_lock.h"
 #include "gc/cycles.h"
 #include "gc/imports.h"
 #include "gc/kinds.h"
@@ -25,6 +26,7 @@ static void start(void)
         GC_stackbottom = __libc_stack_end;
     kinds_start(collector->heap);
     roots_start(collector);
+    alloc_lock_start(collector);
     cycles_start(collector);
     gc_started = collector;
 }

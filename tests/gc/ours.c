@@ -54,6 +54,52 @@ static void realloc_that_moves_drops_what_free_does(void)
     REQUIRE(finalized_by_a_cycle() == 0);
 }
 
+/* Like Guile as it moves a stack, the thread ends its update just after it has let go of the lock.
+ */
+static volatile int is_torn, torn_stops, all_stops;
+
+static void work(int steps)
+{
+    for (volatile int step = 0; step < steps; step++)
+        continue;
+}
+
+static void *tear(void *unused)
+{
+    is_torn = 1;
+    work(200000);
+    return unused;
+}
+
+static void tear_and_mend(void)
+{
+    GC_call_with_alloc_lock(tear, NULL);
+    is_torn = 0;
+    work(20000);
+}
+
+static void count_stop(void)
+{
+    all_stops++;
+    torn_stops += is_torn;
+    is_torn = 0;
+}
+
+static void stop_that_awaited_the_lock_lets_its_holder_return(void)
+{
+    cpu_set_t one = {0};
+    CPU_SET(sched_getcpu(), &one);
+    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+    GC_set_push_other_roots(count_stop);
+    repeat(tear_and_mend);
+    for (int i = 0; i < 200; i++)
+        GC_gcollect();
+    finish();
+    /* The thread may still lose its CPU within the few instructions that are left. */
+    if (all_stops < 200 || torn_stops > 10)
+        fail("%d of %d stops fell into the update", torn_stops, all_stops);
+}
+
 void **volatile hoard;
 
 static void hoard_and_wait(void)
@@ -76,6 +122,7 @@ int main(int count, char **arguments)
         SCENE(our_own_call_collects_too),
         SCENE(links_hold_still_between_calls),
         SCENE(realloc_that_moves_drops_what_free_does),
+        SCENE(stop_that_awaited_the_lock_lets_its_holder_return),
         SCENE(hoard_and_wait),
     };
     (void)count;

@@ -1,0 +1,7 @@
+/* The lock under which a program reads hidden pointers, or changes what its mark procedure reads.
+ */
+#pragma once
+
+#include "gc/interface.h"
+
+void alloc_lock_start(struct collector *collector);
