@@ -3,7 +3,14 @@
 
 (define shared (make-weak-value-hash-table))
 
+;; On libgc, Guile crashes if another thread collects while a stack grows.
+(define (grow-stack)
+  (gc-disable)
+  (let descend ((depth 3000)) (if (zero? depth) 0 (1+ (descend (1- depth)))))
+  (gc-enable))
+
 (define (work seed)
+  (grow-stack)
   (let ((table (make-weak-key-hash-table))
         (keys (list-tabulate 200 (lambda (i) (list seed i)))))
     (for-each (lambda (key) (hashq-set! table key (number->string (cadr key)))) keys)
@@ -27,6 +34,7 @@
 (join-thread
  (call-with-new-thread
   (lambda ()
+    (grow-stack)
     (do ((i 0 (1+ i))) ((= i 1000))
       (guardian (cons i (* i i)))
       (hashq-set! table (list i) kept)
