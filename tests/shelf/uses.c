@@ -176,10 +176,13 @@ static void advising(void)
 
 static void keeping_secrets(void)
 {
+    /* A cycle that is under way cannot know of a call that passes no wrapper. */
+    tracegc_pause();
     make_stock(STOCK_BYTES, scene_bytes);
     REQUIRE(mlock(stock_at(0), PAGE) == 0 && madvise(stock_at(1), PAGE, MADV_DONTDUMP) == 0);
     REQUIRE(bare_call(SYS_madvise, (long)stock_at(2), PAGE, MADV_WIPEONFORK, 0) == 0);
     REQUIRE(bare_call(SYS_mlock, (long)stock_at(3), PAGE, 0, 0) == 0);
+    tracegc_resume();
     collect_cleanly();
     REQUIRE(statistics().shelved_bytes > STOCK_BYTES / 2);
     for (int id = 0; id < 4; id++)
