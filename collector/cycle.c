@@ -21,7 +21,8 @@
 /* A last stop that finds more work than fits is given up, and tried again with more time. */
 static const uint64_t last_stop_budgets_ns[] = {4 * MS_NS, 8 * MS_NS, OS_NO_DEADLINE};
 
-/* In a cycle's first stop. No block that is allocated later can be white. */
+/* In a cycle's first stop. No block that is allocated later can be white. Shelved blocks count, so
+ * that the sum stays the same when a page goes to the shelf or comes back. */
 static size_t weigh_blocks(const struct collector *collector)
 {
     return heap_used_bytes(collector->heap) + heap_shelved_bytes(collector->heap);

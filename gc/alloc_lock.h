@@ -1,5 +1,4 @@
-/* The lock under which a program reads hidden pointers, or changes what its mark procedure reads.
- */
+/* The lock under which a program reads hidden pointers, or changes what a mark procedure reads. */
 #pragma once
 
 #include "gc/interface.h"

@@ -134,8 +134,7 @@ static void *reveal(void *link)
 {
     GC_hidden_pointer hidden = *(volatile GC_hidden_pointer *)link;
     /* Long enough for a stop to fall in between. */
-    for (volatile int spin = 0; spin < 20; spin++)
-        continue;
+    spin(20);
     return hidden ? GC_REVEAL_POINTER(hidden) : NULL;
 }
 

@@ -54,20 +54,13 @@ static void realloc_that_moves_drops_what_free_does(void)
     REQUIRE(finalized_by_a_cycle() == 0);
 }
 
-/* Like Guile as it moves a stack, the thread ends its update just after it has let go of the lock.
- */
+/* Like Guile as it moves a stack, the thread ends its update just after it has left the lock. */
 static volatile int is_torn, torn_stops, all_stops;
-
-static void work(int steps)
-{
-    for (volatile int step = 0; step < steps; step++)
-        continue;
-}
 
 static void *tear(void *unused)
 {
     is_torn = 1;
-    work(200000);
+    spin(200000);
     return unused;
 }
 
@@ -75,7 +68,7 @@ static void tear_and_mend(void)
 {
     GC_call_with_alloc_lock(tear, NULL);
     is_torn = 0;
-    work(20000);
+    spin(20000);
 }
 
 static void count_stop(void)

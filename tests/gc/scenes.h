@@ -44,6 +44,12 @@ static inline void make_garbage(size_t bytes)
         memset(opaque(done % 128 ? GC_malloc(48) : GC_malloc_atomic(48)), 0x5a, 48);
 }
 
+static inline void spin(int steps)
+{
+    for (volatile int step = 0; step < steps; step++)
+        continue;
+}
+
 /* With no argument it lists the scenes. */
 static inline int play_or_list(const struct scene *scenes, int count, char **arguments)
 {
